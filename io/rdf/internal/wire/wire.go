@@ -1,0 +1,127 @@
+// Package wire is the binary form of terms and statements. Parsers write it
+// and writers read it directly, so that no term is allocated on the way.
+//
+//	statement = term term term term meta     subject, predicate, object, graph
+//	term      = 00                           none: the default graph
+//	          | 01 text                      IRI
+//	          | 02 text                      blank node label
+//	          | 03 text                      xsd:string literal
+//	          | 04 text text                 lexical form, datatype IRI
+//	          | 05 text text                 lexical form, language (0d: ltr, 15: rtl)
+//	          | 06 text                      triple term; the text is three terms
+//	meta      = fields [text] [text] [text] [varint]
+//	text      = uvarint(length) bytes
+//
+// The four low bits of fields say which of qualifier, visibility, value and
+// timestamp follow.
+package wire
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// The tag that starts each term.
+const (
+	None = iota
+	IRI
+	Blank
+	String
+	Typed
+	Lang
+	Triple
+
+	KindMask = 0x07
+	LTR      = 0x08
+	RTL      = 0x10
+
+	// Verbatim is a parser's promise that the term is valid and that its text
+	// needs no escapes in N-Triples, which saves writers a second scan. It
+	// appears only in batches, and never inside a triple term: everywhere else,
+	// equal terms have equal bytes.
+	Verbatim = 0x80
+)
+
+// The bits of a statement's fields byte.
+const (
+	Qualifier = 1 << iota
+	Visibility
+	Value
+	Timestamp
+)
+
+// MaxDepth is how deep triple terms, and every other construct, may nest.
+const MaxDepth = 1024
+
+// Chars is text in either of Go's forms.
+type Chars interface{ ~string | ~[]byte }
+
+// AppendHeader starts a term whose first text is n bytes long.
+func AppendHeader(dst []byte, tag byte, n int) []byte {
+	if n < 0x80 {
+		return append(dst, tag, byte(n))
+	}
+	return binary.AppendUvarint(append(dst, tag), uint64(n))
+}
+
+// Append adds a tag and its first text.
+func Append[T Chars](dst []byte, tag byte, text T) []byte {
+	return append(AppendHeader(dst, tag, len(text)), text...)
+}
+
+// AppendText adds a text.
+func AppendText[T Chars](dst []byte, text T) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+}
+
+// Text returns the text at b[i] and the index after it. Like Skip and
+// SkipMeta, it trusts b to be well formed.
+func Text(b []byte, i int) ([]byte, int) {
+	n := 0
+	for shift := 0; ; shift += 7 {
+		c := b[i]
+		i++
+		n |= int(c&0x7f) << (shift & 63)
+		if c < 0x80 {
+			return b[i : i+n], i + n
+		}
+	}
+}
+
+// Skip returns the index after the term at b[i].
+func Skip(b []byte, i int) int {
+	kind := b[i] & KindMask
+	if kind == None {
+		return i + 1
+	}
+	_, i = Text(b, i+1)
+	if kind == Typed || kind == Lang {
+		_, i = Text(b, i)
+	}
+	return i
+}
+
+// SkipMeta returns the index after the metadata at b[i].
+func SkipMeta(b []byte, i int) int {
+	fields := b[i]
+	i++
+	if fields == 0 {
+		return i
+	}
+	for bit := byte(Qualifier); bit <= Value; bit <<= 1 {
+		if fields&bit != 0 {
+			_, i = Text(b, i)
+		}
+	}
+	if fields&Timestamp != 0 {
+		_, n := binary.Varint(b[i:])
+		i += n
+	}
+	return i
+}
+
+// Str views b as a string. The bytes must not change while it is in use.
+func Str(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Bytes views s as bytes, which must only be read.
+func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
