@@ -49,7 +49,10 @@ func (t *Term) append(dst []byte) []byte {
 	case KindBlank:
 		return wire.Append(dst, wire.Blank, t.Value)
 	case KindTriple:
-		return wire.Append(dst, wire.Triple, t.Value)
+		if !wire.IsTriple(wire.Bytes(t.Value)) { // not made by Triple: writers refuse the empty parts
+			return append(dst, wire.Triple, wire.None, wire.None, wire.None)
+		}
+		return append(append(dst, wire.Triple), t.Value...)
 	case KindLiteral:
 		switch {
 		case t.Language != "" || t.Direction != NoDirection:
@@ -72,8 +75,13 @@ func (t *Term) decode(b []byte, i int) int {
 	tag := b[i]
 	kind := tag & wire.KindMask
 	*t = Term{Kind: kinds[kind]}
-	if kind == wire.None {
+	switch kind {
+	case wire.None:
 		return i + 1
+	case wire.Triple:
+		end := wire.Skip(b, i)
+		t.Value = wire.Str(b[i+1 : end])
+		return end
 	}
 	t.Value, i = text(b, i+1)
 	switch kind {

@@ -2,8 +2,8 @@
 // terms, statements with Rya's metadata, and batches of statements.
 //
 // Terms and statements are plain comparable values. Nothing here normalizes a
-// lexical form or the case of a language tag, and nothing validates: parsers
-// and writers do that.
+// lexical form or the case of a language tag, and constructors do not validate:
+// parsers and writers do.
 package term
 
 import "github.com/sheaf/sheaf/io/rdf/internal/wire"

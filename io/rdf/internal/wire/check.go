@@ -5,12 +5,7 @@ import "encoding/binary"
 // CheckStatement returns the index after the statement at b[i], or -1 if the
 // bytes there are not one.
 func CheckStatement(b []byte, i int) int {
-	for range 4 {
-		if i = checkTerm(b, i, 0); i < 0 {
-			return -1
-		}
-	}
-	if i >= len(b) || b[i] >= Timestamp<<1 {
+	if i = checkTerms(b, i, 4); i < 0 || i >= len(b) || b[i] >= Timestamp<<1 {
 		return -1
 	}
 	fields := b[i]
@@ -32,43 +27,31 @@ func CheckStatement(b []byte, i int) int {
 	return i
 }
 
-// IsTriple reports whether b is the text of a triple term.
-func IsTriple(b []byte) bool { return isTriple(b, 1) }
+// IsTriple reports whether b is exactly three terms.
+func IsTriple(b []byte) bool { return checkTerms(b, 0, 3) == len(b) }
 
-func isTriple(b []byte, depth int) bool {
-	if depth > MaxDepth {
-		return false
-	}
-	i := 0
-	for range 3 {
-		if i = checkTerm(b, i, depth); i < 0 {
-			return false
+func checkTerms(b []byte, i, left int) int {
+	for ; left > 0; left-- {
+		if i < 0 || i >= len(b) {
+			return -1
+		}
+		switch b[i] &^ Verbatim {
+		case None:
+			i++
+		case Triple:
+			i++
+			left += 3
+		case IRI, Blank, String:
+			_, i = checkText(b, i+1)
+		case Typed, Lang, Lang | LTR, Lang | RTL:
+			if _, i = checkText(b, i+1); i >= 0 {
+				_, i = checkText(b, i)
+			}
+		default:
+			return -1
 		}
 	}
-	return i == len(b)
-}
-
-func checkTerm(b []byte, i, depth int) int {
-	if i >= len(b) {
-		return -1
-	}
-	switch b[i] &^ Verbatim {
-	case None:
-		return i + 1
-	case IRI, Blank, String:
-		_, i = checkText(b, i+1)
-		return i
-	case Typed, Lang, Lang | LTR, Lang | RTL:
-		if _, i = checkText(b, i+1); i >= 0 {
-			_, i = checkText(b, i)
-		}
-		return i
-	case Triple:
-		if text, end := checkText(b, i+1); end >= 0 && isTriple(text, depth+1) {
-			return end
-		}
-	}
-	return -1
+	return i
 }
 
 func checkText(b []byte, i int) ([]byte, int) {

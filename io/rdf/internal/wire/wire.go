@@ -8,7 +8,7 @@
 //	          | 03 text                      xsd:string literal
 //	          | 04 text text                 lexical form, datatype IRI
 //	          | 05 text text                 lexical form, language (0d: ltr, 15: rtl)
-//	          | 06 text                      triple term; the text is three terms
+//	          | 06 term term term            triple term
 //	meta      = fields [text] [text] [text] [varint]
 //	text      = uvarint(length) bytes
 //
@@ -50,9 +50,6 @@ const (
 	Timestamp
 )
 
-// MaxDepth is how deep triple terms, and every other construct, may nest.
-const MaxDepth = 1024
-
 // Chars is text in either of Go's forms.
 type Chars interface{ ~string | ~[]byte }
 
@@ -90,13 +87,19 @@ func Text(b []byte, i int) ([]byte, int) {
 
 // Skip returns the index after the term at b[i].
 func Skip(b []byte, i int) int {
-	kind := b[i] & KindMask
-	if kind == None {
-		return i + 1
-	}
-	_, i = Text(b, i+1)
-	if kind == Typed || kind == Lang {
-		_, i = Text(b, i)
+	for left := 1; left > 0; left-- {
+		switch b[i] & KindMask {
+		case None:
+			i++
+		case Triple:
+			i++
+			left += 3
+		case Typed, Lang:
+			_, i = Text(b, i+1)
+			_, i = Text(b, i)
+		default:
+			_, i = Text(b, i+1)
+		}
 	}
 	return i
 }
