@@ -1,0 +1,137 @@
+// Package portable runs a pipeline on a job server that speaks Beam's job API.
+//
+// Beam's universal runner does the same through global flags, but it reports a
+// cancelled job as a success and leaves the job running when it is interrupted.
+package portable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/metricsx"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
+	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
+	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/extworker"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
+
+	"github.com/sheaf/sheaf/runners"
+)
+
+// A Job says how a job server is to run a pipeline.
+type Job struct {
+	// Options.Loopback runs the workers in this process. Otherwise
+	// Options.Worker is the binary to stage, and the two fields below are set.
+	Options                           runnerlib.JobOptions
+	EnvironmentURN, EnvironmentConfig string
+	// Submitted, if set, is called with the job's id.
+	Submitted func(id string)
+}
+
+// Run submits the pipeline and follows it to its end.
+func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pipeline) (runners.Outcome, error) {
+	if j.Options.Loopback {
+		workers, err := extworker.StartLoopback(ctx, 0)
+		if err != nil {
+			return runners.Outcome{}, err
+		}
+		defer workers.Stop(ctx) //nolint:errcheck // It never fails.
+		j.EnvironmentURN, j.EnvironmentConfig = graphx.URNEnvExternal, workers.EnvironmentConfig(ctx)
+		j.Options.Worker = os.DevNull
+	}
+	model, err := j.marshal(ctx, p)
+	if err != nil {
+		return runners.Outcome{}, err
+	}
+	id, err := j.submit(ctx, client, model)
+	if err != nil {
+		return runners.Outcome{}, err
+	}
+	if j.Submitted != nil {
+		j.Submitted(id)
+	}
+	if err := follow(ctx, client, id); err != nil {
+		if ctx.Err() != nil {
+			stopCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+			defer cancel()
+			_, cancelErr := client.Cancel(stopCtx, &jobpb.CancelJobRequest{JobId: id})
+			err = errors.Join(err, cancelErr)
+		}
+		return runners.Outcome{}, err
+	}
+	response, err := client.GetJobMetrics(ctx, &jobpb.GetJobMetricsRequest{JobId: id})
+	if err != nil {
+		return runners.Outcome{}, fmt.Errorf("job %s is done, but its counters cannot be read: %w", id, err)
+	}
+	metrics := metricsx.FromMonitoringInfos(model, response.GetMetrics().GetAttempted(), response.GetMetrics().GetCommitted())
+	return runners.Outcome{JobID: id, Metrics: *metrics}, nil
+}
+
+func (j Job) marshal(ctx context.Context, p *beam.Pipeline) (*pipepb.Pipeline, error) {
+	edges, _, err := p.Build()
+	if err != nil {
+		return nil, err
+	}
+	environment, err := graphx.CreateEnvironment(ctx, j.EnvironmentURN, func(context.Context) string { return j.EnvironmentConfig })
+	if err != nil {
+		return nil, err
+	}
+	model, err := graphx.Marshal(edges, &graphx.Options{Environment: environment})
+	if err != nil {
+		return nil, err
+	}
+	return model, runnerlib.UpdateGoEnvironmentWorker(j.Options.Worker, model)
+}
+
+func (j Job) submit(ctx context.Context, client jobpb.JobServiceClient, model *pipepb.Pipeline) (id string, err error) {
+	prepared, endpoint, token, err := runnerlib.Prepare(ctx, client, model, &j.Options)
+	if err != nil {
+		return "", err
+	}
+	if token, err = runnerlib.Stage(ctx, prepared, endpoint, j.Options.Worker, token); err != nil {
+		return "", err
+	}
+	return runnerlib.Submit(ctx, client, prepared, token)
+}
+
+// follow returns nil only for a job that reached the state DONE.
+func follow(ctx context.Context, client jobpb.JobServiceClient, id string) error {
+	stream, err := client.GetMessageStream(ctx, &jobpb.JobMessagesRequest{JobId: id})
+	if err != nil {
+		return err
+	}
+	var state jobpb.JobState_Enum
+	var reasons []error
+	// The reason for a failure may come before or after the state.
+	for state != jobpb.JobState_FAILED || len(reasons) == 0 {
+		update, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return fmt.Errorf("lost contact with job %s: %w", id, err)
+		}
+		if message := update.GetMessageResponse(); message != nil {
+			log.Info(ctx, message.GetMessageText())
+			if message.GetImportance() >= jobpb.JobMessage_JOB_MESSAGE_ERROR {
+				reasons = append(reasons, errors.New(message.GetMessageText()))
+			}
+			continue
+		}
+		switch state = update.GetStateResponse().GetState(); state {
+		case jobpb.JobState_DONE:
+			return nil
+		case jobpb.JobState_CANCELLED:
+			return fmt.Errorf("job %s was cancelled", id)
+		}
+	}
+	if len(reasons) == 0 {
+		return fmt.Errorf("job %s ended in the state %v", id, state)
+	}
+	return fmt.Errorf("job %s failed: %w", id, errors.Join(reasons...))
+}

@@ -1,0 +1,136 @@
+// Package runners runs a Beam pipeline and returns its counters.
+//
+// It adds what beam.Run leaves out: a cancelled job is an error, the error is
+// the cause without the runner's wrapping, unfinished output is removed, and a
+// job that cannot work on the chosen runner is refused before it starts.
+//
+// The direct runner is built in. The others register by blank import:
+//
+//	import _ "github.com/sheaf/sheaf/runners/prism"
+package runners
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/job"
+)
+
+// Options say where and how a pipeline runs. The zero value runs it quietly on
+// the direct runner.
+type Options struct {
+	// Runner is a name from [Names]. The default is "direct".
+	Runner string
+	// Flags are Beam's own flags, by name, such as "project" or "endpoint".
+	Flags map[string]string
+	// Verbose sends Beam's own logging to standard error.
+	Verbose bool
+	// Status takes lines about a remote job, such as its id. The default is
+	// standard error.
+	Status io.Writer
+}
+
+// Init prepares Beam. Call it first in main: when a runner has started the
+// program as one of its workers, Init serves the job and does not return.
+// Registering DoFns or gatherers after Init is an error; do that in init.
+func Init() {
+	if slices.Contains(os.Args[1:], "--worker=true") {
+		flag.Parse()
+	}
+	initBeam()
+}
+
+var initBeam = sync.OnceFunc(func() {
+	if !beam.Initialized() {
+		beam.Init()
+	}
+})
+
+// Run runs a pipeline to its end. Cancelling ctx stops the job.
+//
+// A job that fails or is cancelled returns an error and publishes no file
+// output. On runners whose workers are in this process, the error is the value
+// that the transform returned, so errors.Is and errors.As work on it.
+func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
+	start := time.Now()
+	runner, err := lookup(opts.Runner)
+	if err != nil {
+		return Result{}, err
+	}
+	if opts.Status == nil {
+		opts.Status = os.Stderr
+	}
+	plan, err := job.Inspect(p)
+	if err != nil {
+		return Result{}, err
+	}
+	remote := runner.Remote != nil && runner.Remote(opts)
+	if remote {
+		if err := checkReachable(plan, opts.Runner); err != nil {
+			return Result{}, err
+		}
+		plan.Before = nil
+	}
+	initBeam()
+	setLogging(opts.Verbose)
+
+	outcome, err := execute(ctx, runner, p, plan, opts)
+	for _, after := range plan.After {
+		if afterErr := after(context.WithoutCancel(ctx), err != nil); err == nil {
+			err = afterErr
+		}
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{
+		JobID:    outcome.JobID,
+		Pending:  outcome.Pending,
+		Counters: sumCounters(outcome.Metrics),
+		Notes:    plan.Notes,
+		Elapsed:  time.Since(start),
+	}, nil
+}
+
+func execute(ctx context.Context, runner Runner, p *beam.Pipeline, plan *job.Plan, opts Options) (Outcome, error) {
+	for _, before := range plan.Before {
+		if err := before(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
+	run := &job.Run{Serial: runner.serial}
+	// Cancelling releases the pool tasks that a failed job leaves waiting.
+	jobCtx, cancel := context.WithCancel(run.Context(ctx))
+	defer cancel()
+	outcome, err := runner.Execute(jobCtx, p, opts)
+	switch {
+	case ctx.Err() != nil:
+		return Outcome{}, fmt.Errorf("the job was stopped: %w", ctx.Err())
+	case err != nil:
+		return Outcome{}, run.Cause(err)
+	}
+	// Publishing is brief, and stopping half-way would help nobody.
+	return outcome, run.Publish(context.WithoutCancel(ctx))
+}
+
+// checkReachable refuses the places that workers on other machines cannot use.
+func checkReachable(plan *job.Plan, runner string) error {
+	var errs []error
+	told := map[string]bool{}
+	for _, place := range slices.Concat(plan.Reads, plan.Writes) {
+		if place.Fix != "" && !told[place.Fix] {
+			told[place.Fix] = true
+			errs = append(errs, fmt.Errorf("the workers of %s cannot reach %s: %s", runner, place.Name, place.Fix))
+		}
+	}
+	return errors.Join(errs...)
+}
