@@ -14,8 +14,7 @@ import (
 
 var verbose atomic.Bool
 
-// setLogging shows or hides Beam's logging. It is called for each job, because
-// in-process workers replace Beam's logger.
+// setLogging shows or hides Beam's logging.
 func setLogging(on bool) {
 	verbose.Store(on)
 	level := beamlog.SevFatal

@@ -14,7 +14,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/metricsx"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/hooks"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
@@ -36,6 +38,9 @@ type Job struct {
 
 // Run submits the pipeline and follows it to its end.
 func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pipeline) (runners.Outcome, error) {
+	if err := setRemoteLogging(!j.Options.Loopback); err != nil {
+		return runners.Outcome{}, err
+	}
 	if j.Options.Loopback {
 		workers, err := extworker.StartLoopback(ctx, 0)
 		if err != nil {
@@ -71,6 +76,15 @@ func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pip
 	}
 	metrics := metricsx.FromMonitoringInfos(model, response.GetMetrics().GetAttempted(), response.GetMetrics().GetCommitted())
 	return runners.Outcome{JobID: id, Metrics: *metrics}, nil
+}
+
+// setRemoteLogging is off for workers in this process, which would otherwise
+// replace its logger with one that dies with the job.
+func setRemoteLogging(on bool) error {
+	if on {
+		return hooks.EnableHook(harness.DefaultRemoteLoggingHook)
+	}
+	return hooks.DisableHook(harness.DefaultRemoteLoggingHook)
 }
 
 func (j Job) marshal(ctx context.Context, p *beam.Pipeline) (*pipepb.Pipeline, error) {

@@ -1,0 +1,187 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// maxDepth bounds the walk of a folder, which links can make endless.
+const maxDepth = 32
+
+// Match returns the files that the patterns name, in the patterns' order and
+// then by name. A file that several patterns name is returned once.
+//
+// A pattern is a file, a folder, or a glob with *, ?, [a-z], {a,b} and **.
+// Folders are read at any depth. As in Hadoop, folders and wildcards pass over
+// names that begin with "_" or ".". It is an error if a pattern matches nothing,
+// or matches the output of a job that did not finish.
+func Match(ctx context.Context, patterns ...string) ([]File, error) {
+	if len(patterns) == 0 {
+		return nil, errors.New("no input files were given")
+	}
+	var matched []File
+	seen := map[string]bool{}
+	for _, pattern := range patterns {
+		found, err := matchPattern(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			if len(patterns) == 1 {
+				matched = append(matched, file)
+			} else if path := canonical(file.Path); !seen[path] {
+				seen[path] = true
+				matched = append(matched, file)
+			}
+		}
+	}
+	return matched, nil
+}
+
+func matchPattern(ctx context.Context, pattern string) ([]File, error) {
+	system, err := FileSystemOf(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if pattern == "" {
+		return nil, errors.New("an input path is empty")
+	}
+	m := matcher{system: system}
+	wildcard := strings.IndexAny(pattern, "*?[{")
+	entry, err := system.Stat(ctx, pattern)
+	switch {
+	case err == nil:
+		err = m.add(ctx, entry, 0)
+	case wildcard >= 0:
+		dir := Dir(pattern[:wildcard])
+		err = m.glob(ctx, dir, strings.Split(strings.TrimSuffix(pattern[len(dir):], "/"), "/"), 0)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w", pattern, fs.ErrNotExist)
+	}
+	if err == nil && len(m.found) == 0 {
+		err = fmt.Errorf("%s: no file matches", pattern)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(m.found, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	found := slices.Compact(m.found)
+	return found, markDatasets(ctx, system, found)
+}
+
+type matcher struct {
+	system FileSystem
+	found  []File
+}
+
+func hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+func (m *matcher) list(ctx context.Context, dir string, depth int) ([]Entry, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("%s: folders are nested more than %d deep", dir, maxDepth)
+	}
+	return m.system.List(ctx, dir)
+}
+
+// add includes a file, or everything in a folder.
+func (m *matcher) add(ctx context.Context, entry Entry, depth int) error {
+	if entry.Version == specialFile {
+		return fmt.Errorf("%s is a pipe, a device or a broken link; an input must be a file", entry.Path)
+	}
+	if !entry.IsDir {
+		m.found = append(m.found, entry.File)
+		return nil
+	}
+	children, err := m.list(ctx, entry.Path, depth)
+	if err != nil {
+		return err
+	}
+	if unfinished(children) {
+		return errUnfinished(entry.Path)
+	}
+	for _, child := range children {
+		if !hidden(Base(child.Path)) {
+			if err := m.add(ctx, child, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// glob includes what lies below dir and matches the pattern's remaining segments.
+func (m *matcher) glob(ctx context.Context, dir string, segments []string, depth int) error {
+	segment, rest := segments[0], segments[1:]
+	if !doublestar.ValidatePattern(segment) {
+		return fmt.Errorf("%s: no such file, and not a valid glob", Join(dir, strings.Join(segments, "/")))
+	}
+	children, err := m.list(ctx, dir, depth)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil && segment == "**" && len(rest) > 0 {
+		err = m.glob(ctx, dir, rest, depth)
+		rest = segments
+	}
+	for _, child := range children {
+		name := Base(child.Path)
+		switch {
+		case err != nil:
+			return err
+		case hidden(name) && !hidden(segment) || !doublestar.MatchUnvalidated(segment, name):
+		case len(rest) == 0:
+			err = m.add(ctx, child, depth+1)
+		case child.IsDir:
+			err = m.glob(ctx, child.Path, rest, depth+1)
+		}
+	}
+	return err
+}
+
+// markDatasets gives part files the id that their folder's _SUCCESS holds.
+func markDatasets(ctx context.Context, system FileSystem, found []File) (err error) {
+	datasets := map[string]string{}
+	for i, file := range found {
+		if !isPart(Base(file.Path)) {
+			continue
+		}
+		dir := Dir(file.Path)
+		if _, ok := datasets[dir]; !ok {
+			if datasets[dir], err = readDataset(ctx, system, dir); err != nil {
+				return err
+			}
+		}
+		found[i].Dataset = datasets[dir]
+	}
+	return nil
+}
+
+// readDataset returns the id of the output in a folder, or "" if it has none.
+func readDataset(ctx context.Context, system FileSystem, dir string) (string, error) {
+	marker, err := system.Stat(ctx, Join(dir, successName))
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := system.Stat(ctx, Join(dir, temporaryName)); err == nil {
+			return "", errUnfinished(dir)
+		}
+		return "", nil
+	} else if err != nil || marker.Size == 0 {
+		return "", err
+	}
+	r, err := system.Open(ctx, marker.File, 0, min(marker.Size, 256))
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	text, err := io.ReadAll(r)
+	if id, ours := strings.CutPrefix(string(text), successPrefix); ours {
+		return strings.TrimSpace(id), err
+	}
+	return "", err
+}
