@@ -84,7 +84,8 @@ func setRemoteLogging(on bool) error {
 	if on {
 		return hooks.EnableHook(harness.DefaultRemoteLoggingHook)
 	}
-	return hooks.DisableHook(harness.DefaultRemoteLoggingHook)
+	hooks.DisableHook(harness.DefaultRemoteLoggingHook)
+	return nil
 }
 
 func (j Job) marshal(ctx context.Context, p *beam.Pipeline) (*pipepb.Pipeline, error) {
