@@ -40,6 +40,12 @@ func Register(name string, runner Runner) { registry[name] = runner }
 // Names returns the names of the registered runners, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
+// Check reports whether name is that of a registered runner.
+func Check(name string) error {
+	_, err := lookup(name)
+	return err
+}
+
 func lookup(name string) (Runner, error) {
 	key := strings.TrimSuffix(strings.ToLower(cmp.Or(name, "direct")), "runner")
 	runner, ok := registry[key]

@@ -37,6 +37,9 @@ type Options struct {
 	// Status takes lines about a remote job, such as its id. The default is
 	// standard error.
 	Status io.Writer
+	// Progress, if set, is called from one other goroutine while a job runs in
+	// this process.
+	Progress func(Progress)
 }
 
 // Init prepares Beam. Call it first in main: when a runner has started the
@@ -49,7 +52,13 @@ func Init() {
 	initBeam()
 }
 
+// ballast spaces out garbage collections. A batched job holds little but
+// allocates fast, and would otherwise spend much of its time marking Beam's
+// own tables. The memory is never touched, so it takes no RAM itself.
+var ballast []byte
+
 var initBeam = sync.OnceFunc(func() {
+	ballast = make([]byte, 32<<20)
 	if !beam.Initialized() {
 		beam.Init()
 	}
@@ -78,7 +87,7 @@ func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
 		if err := checkReachable(plan, opts.Runner); err != nil {
 			return Result{}, err
 		}
-		plan.Before = nil
+		plan.Before, opts.Progress = nil, nil
 	}
 	initBeam()
 	setLogging(opts.Verbose)
@@ -107,6 +116,7 @@ func execute(ctx context.Context, runner Runner, p *beam.Pipeline, plan *job.Pla
 			return Outcome{}, err
 		}
 	}
+	defer watch(plan, opts.Progress)()
 	run := &job.Run{Serial: runner.serial}
 	// Cancelling releases the pool tasks that a failed job leaves waiting.
 	jobCtx, cancel := context.WithCancel(run.Context(ctx))

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/spf13/cobra"
+
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/runners"
+)
+
+// errNotRun ends a command early, with success: its job was only drawn,
+// submitted or staged, so there is no result to go on with.
+var errNotRun = errors.New("the job has not run")
+
+// run builds one job and runs it as the flags say. Its counters go into the
+// summary, which is printed when the command ends. A command returns run's error
+// as it is, since errNotRun may be among them.
+func (a *app) run(cmd *cobra.Command, build func(beam.Scope) error) (runners.Result, error) {
+	return a.runStep(cmd, "", build)
+}
+
+// runStep is run for a command of several jobs, each with a name.
+func (a *app) runStep(cmd *cobra.Command, step string, build func(beam.Scope) error) (runners.Result, error) {
+	if err := runners.Check(a.runner); err != nil {
+		return runners.Result{}, usageError{err}
+	}
+	p, err := a.build(step, build)
+	if err != nil {
+		return runners.Result{}, err
+	}
+	if a.graphPath != "" {
+		graph := bytes.NewBuffer(a.graph)
+		if err := runners.WriteGraph(graph, p); err != nil {
+			return runners.Result{}, err
+		}
+		a.graph = graph.Bytes()
+		if err := os.WriteFile(a.graphPath, a.graph, 0o666); err != nil {
+			return runners.Result{}, err
+		}
+		return runners.Result{}, errNotRun
+	}
+	display := newProgressDisplay(step, cmd.Flag("output") != nil && a.output == "")
+	result, err := runners.Run(cmd.Context(), p, runners.Options{
+		Runner: a.runner, Flags: beamFlags(cmd), Verbose: a.verbose, Progress: display.update,
+	})
+	display.clear()
+	if err != nil {
+		return result, err
+	}
+	if result.Pending {
+		return result, errNotRun
+	}
+	a.jobs = append(a.jobs, newJobReport(step, result))
+	return result, nil
+}
+
+func (a *app) build(step string, build func(beam.Scope) error) (*beam.Pipeline, error) {
+	p, s := beam.NewPipelineWithRoot()
+	if a.rejects = nil; a.skipBad || a.rejectsPath != "" {
+		a.rejects = new(files.Rejects)
+	}
+	if err := build(s); err != nil || a.rejects == nil {
+		return p, err
+	}
+	return p, files.WriteRejects(s, a.rejects, stepPath(a.rejectsPath, step), files.WriteOptions{Overwrite: a.overwrite})
+}
+
+// stepPath gives each job of a command its own place: bad.jsonl becomes
+// bad.import.jsonl, and the folder bad becomes bad/import.
+func stepPath(path, step string) string {
+	switch {
+	case path == "" || step == "":
+		return path
+	case !files.IsOneFile(path):
+		return files.Join(path, step)
+	}
+	return files.Dir(path) + strings.Join(slices.Insert(strings.SplitN(files.Base(path), ".", 2), 1, step), ".")
+}

@@ -1,0 +1,18 @@
+// Package pipelines holds ready-made jobs. Each is a struct of settings that
+// builds a Beam graph, or several that run in turn. The commands of sheaf are
+// thin layers over them, and they use only the public API, so they are also
+// examples to copy.
+package pipelines
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+)
+
+// A Step is one Beam run of a job that needs several, because a later one reads
+// what an earlier one stored. Build a step only once those before it have run.
+type Step struct {
+	Name  string
+	Build func(context.Context, beam.Scope) error
+}
