@@ -10,6 +10,94 @@ linters:
   default: standard
   enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert]
   settings:
+    # Imports point down the list in docs/architecture.md.
+    depguard:
+      rules:
+        runners:
+          files: ["${base-path}/runners/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+        pipelines:
+          files: ["${base-path}/pipelines/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+        transforms:
+          files: ["${base-path}/transforms/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+        join:
+          files: ["${base-path}/join/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/io/kiji
+            - pkg: github.com/sheaf/sheaf/io/rdf
+            - pkg: github.com/sheaf/sheaf/io/table
+        io-kiji:
+          files: ["${base-path}/io/kiji/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/join
+        io-rdf-rya:
+          files: ["${base-path}/io/rdf/rya/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/join
+            - pkg: github.com/sheaf/sheaf/io/kiji
+        io-rdf:
+          files: ["${base-path}/io/rdf/**", "!$test", "!**/io/rdf/rya/**", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/join
+            - pkg: github.com/sheaf/sheaf/io/kiji
+            - pkg: github.com/sheaf/sheaf/io/rdf/rya
+        io-table:
+          files: ["${base-path}/io/table/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/join
+            - pkg: github.com/sheaf/sheaf/io/kiji
+            - pkg: github.com/sheaf/sheaf/io/rdf
+        io-files:
+          files: ["${base-path}/io/files/**", "!$test", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/join
+            - pkg: github.com/sheaf/sheaf/io/kiji
+            - pkg: github.com/sheaf/sheaf/io/rdf
+            - pkg: github.com/sheaf/sheaf/io/table
+        internal:
+          files: ["${base-path}/internal/**", "!$test", "!**/internal/testkit/**", "!**/*test/**"]
+          deny:
+            - pkg: github.com/sheaf/sheaf/cli
+            - pkg: github.com/sheaf/sheaf/runners
+            - pkg: github.com/sheaf/sheaf/pipelines
+            - pkg: github.com/sheaf/sheaf/transforms
+            - pkg: github.com/sheaf/sheaf/join
+            - pkg: github.com/sheaf/sheaf/io/kiji
+            - pkg: github.com/sheaf/sheaf/io/rdf
+            - pkg: github.com/sheaf/sheaf/io/table
+            - pkg: github.com/sheaf/sheaf/io/files
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     revive:

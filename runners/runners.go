@@ -55,7 +55,7 @@ func Init() {
 // ballast spaces out garbage collections. A batched job holds little but
 // allocates fast, and would otherwise spend much of its time marking Beam's
 // own tables. The memory is never touched, so it takes no RAM itself.
-var ballast []byte
+var ballast []byte //nolint:unused // Being held is its whole use.
 
 var initBeam = sync.OnceFunc(func() {
 	ballast = make([]byte, 32<<20)

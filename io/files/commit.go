@@ -95,6 +95,10 @@ func (fn *commitFn) commit(ctx context.Context, staged []Staged) (err error) {
 func (fn *commitFn) arrange(ctx context.Context, shards []Staged) ([]Staged, error) {
 	if len(shards) == 0 || fn.To.OneFile && len(shards) > 1 {
 		joined, err := fn.join(ctx, shards)
+		if errors.Is(err, fs.ErrNotExist) && len(shards) > 0 {
+			// An earlier attempt may have finished. If so, move finds its file.
+			joined, err = Staged{Path: shards[0].Path + ".joined", Size: fn.Framing.joinedSize(shards)}, nil
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +108,14 @@ func (fn *commitFn) arrange(ctx context.Context, shards []Staged) ([]Staged, err
 		shards[i].Name = fmt.Sprintf("%s%05d%s", cmp.Or(fn.Framing.PartPrefix, "part-"), i, fn.Framing.Extension)
 	}
 	return shards, nil
+}
+
+func (f *Framing) joinedSize(shards []Staged) int64 {
+	size := int64(len(shards)-1) * int64(len(f.Separator)-len(f.Header)-len(f.Footer))
+	for _, shard := range shards {
+		size += shard.Size
+	}
+	return size
 }
 
 // join stages one file with the bodies of all shards.
