@@ -40,53 +40,6 @@ const (
 
 var errEncrypted = errors.New("the RFile is encrypted: compact the table without encryption and export it again")
 
-var codecs = map[string]press.Codec{
-	"none": press.None, "gz": press.Zlib, "snappy": press.HadoopSnappy,
-	"lz4": press.HadoopLZ4, "zstd": press.Zstd, "bzip2": press.Bzip2,
-}
-
-// Block is the place of a compressed block.
-type Block struct {
-	Offset, Size, RawSize int64
-	// Cells is how many a data block holds.
-	Cells int32
-}
-
-// read returns the block's raw bytes, reusing the storage of buf.
-func (b Block) read(file io.ReaderAt, codec string, buf []byte) ([]byte, error) {
-	c, ok := codecs[codec]
-	if !ok {
-		return nil, fmt.Errorf("the RFile codec %q is not supported: compact the table with gz and export it again", codec)
-	}
-	if max(b.Size, b.RawSize) > press.MaxBlock {
-		return nil, fmt.Errorf("byte %d: %w", b.Offset, press.ErrTooLarge)
-	}
-	packed, err := readAt(file, b.Offset, b.Size)
-	if err != nil {
-		return nil, err
-	}
-	raw, err := c.Expand(buf[:0], packed)
-	if err != nil {
-		return nil, window.Corrupt(b.Offset, "a %s block: %w", codec, err)
-	}
-	if int64(len(raw)) != b.RawSize {
-		return nil, window.Corrupt(b.Offset, "a block holds %d bytes, not %d", len(raw), b.RawSize)
-	}
-	return raw, nil
-}
-
-func readAt(file io.ReaderAt, offset, n int64) ([]byte, error) {
-	b := make([]byte, n)
-	got, err := file.ReadAt(b, offset)
-	switch {
-	case got == len(b):
-		return b, nil
-	case err == io.EOF:
-		return nil, window.Corrupt(offset, "the file is cut short")
-	}
-	return nil, err
-}
-
 // Index lists the data blocks of an RFile.
 type Index struct {
 	// Version is that of the RFile's index: 3, 4, 6, 7 or 8.
@@ -181,7 +134,7 @@ func (r *indexReader) readMetaBlocks(d *decoder) (map[string]*decoder, error) {
 	for n := d.bcNumber(); n > 0 && !d.bad; n-- {
 		name, codec, block := string(d.take(d.bcNumber())), string(d.take(d.bcNumber())), r.region(d)
 		if seen, wanted := meta[name]; wanted && seen == nil && !d.bad {
-			raw, err := block.read(r.file, codec, nil)
+			raw, err := block.read(r.file, codec)
 			if err != nil {
 				return nil, err
 			}
@@ -276,7 +229,7 @@ func (r *indexReader) readNode(d *decoder, g *group, above int64) error {
 			g.blocks, g.rows = append(g.blocks, block), append(g.rows, row)
 			continue
 		}
-		raw, err := block.read(r.file, r.codec, nil)
+		raw, err := block.read(r.file, r.codec)
 		if err != nil {
 			return err
 		}

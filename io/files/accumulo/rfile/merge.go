@@ -35,6 +35,7 @@ const (
 type cursor struct {
 	Run
 	file  io.ReaderAt
+	ahead span
 	raw   []byte
 	block decoder
 	left  int32 // cells in block
@@ -56,7 +57,12 @@ func (c *cursor) next() (ok bool, err error) {
 			return false, nil
 		}
 		b := c.Blocks[0]
-		if c.raw, err = b.read(c.file, c.Codec, c.raw); err != nil {
+		if !c.ahead.holds(b) {
+			if c.ahead, err = readSpan(c.file, c.Blocks); err != nil {
+				return false, err
+			}
+		}
+		if c.raw, err = b.expand(c.ahead, c.Codec, c.raw); err != nil {
 			return false, err
 		}
 		c.Blocks, c.left, *d = c.Blocks[1:], b.Cells, decoder{b: c.raw, offset: b.Offset}
@@ -128,17 +134,12 @@ type Stats struct {
 }
 
 // Read calls yield with the newest version of each live cell, in key order.
-// The cell is valid only during the call. open returns the file of a path, and
-// may be asked for one path more than once.
-func (p Piece) Read(open func(path string) (io.ReaderAt, error), yield func(Cell) error) (Stats, error) {
+// The cell is valid only during the call. It takes the file of each of p.Runs.
+func (p Piece) Read(files []io.ReaderAt, yield func(Cell) error) (Stats, error) {
 	var stats Stats
 	var merged cursors
-	for _, run := range p.Runs {
-		file, err := open(run.File.Path)
-		if err != nil {
-			return stats, err
-		}
-		c := &cursor{Run: run, file: file}
+	for i, run := range p.Runs {
+		c := &cursor{Run: run, file: files[i]}
 		ok, err := c.next()
 		for ; ok && p.Rows.startsAfter(c.column[0]); ok, err = c.next() {
 		}
