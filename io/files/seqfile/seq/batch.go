@@ -2,7 +2,10 @@ package seq
 
 import (
 	"encoding/binary"
+	"fmt"
 	"iter"
+
+	"github.com/sheaf/sheaf/io/files/writable"
 )
 
 // Record is a key and a value, each a serialized Writable.
@@ -41,4 +44,50 @@ func cutRecord(b []byte) (key, value, rest []byte) {
 	lengths := binary.BigEndian.Uint64(b)
 	split, end := lengthsSize+int(uint32(lengths)), lengthsSize+int(lengths>>32)
 	return b[lengthsSize:split:split], b[split:end:end], b[end:]
+}
+
+// Check returns an error if a key or value in b is not of the header's class.
+// It passes over classes that package writable cannot measure.
+func (h Header) Check(b Batch) error {
+	key, value := measurable(h.KeyClass), measurable(h.ValueClass)
+	for k, v := range b.All() {
+		if key != nil {
+			if err := key.Check(k); err != nil {
+				return fmt.Errorf("a key is a %w: build it with package writable", err)
+			}
+		}
+		if value != nil {
+			if err := value.Check(v); err != nil {
+				return fmt.Errorf("a value is a %w: build it with package writable", err)
+			}
+		}
+	}
+	return nil
+}
+
+func measurable(c writable.Class) *writable.Type {
+	if t, err := writable.Lookup(c); err == nil && t.Size != nil {
+		return t
+	}
+	return nil
+}
+
+// BatchOf returns a batch with copies of the records.
+func BatchOf(records ...Record) Batch {
+	size := 0
+	for _, r := range records {
+		size += lengthsSize + len(r.Key) + len(r.Value)
+	}
+	b := Batch{Data: make([]byte, 0, size)}
+	for _, r := range records {
+		b.Append(r.Key, r.Value)
+	}
+	return b
+}
+
+// Cut returns the first record of a batch that is not empty, and the others.
+func (b Batch) Cut() (first Record, rest Batch) {
+	first.Key, first.Value, rest.Data = cutRecord(b.Data)
+	rest.Count = b.Count - 1
+	return first, rest
 }

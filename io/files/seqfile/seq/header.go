@@ -97,7 +97,7 @@ const markerSize = 20
 
 func (h *Header) marker() []byte { return append([]byte{0xff, 0xff, 0xff, 0xff}, h.Sync[:]...) }
 
-func (h *Header) check() error {
+func (h *Header) validate() error {
 	switch _, known := codecs[h.Codec]; {
 	case h.KeyClass == "" || h.ValueClass == "":
 		return errors.New("a SequenceFile needs a key class and a value class")

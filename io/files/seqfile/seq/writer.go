@@ -22,7 +22,7 @@ type Encoder struct {
 
 // NewEncoder checks h and returns its Encoder.
 func NewEncoder(h Header) (*Encoder, error) {
-	if err := h.check(); err != nil {
+	if err := h.validate(); err != nil {
 		return nil, err
 	}
 	if h.Sync == [16]byte{} {

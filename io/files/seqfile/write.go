@@ -1,0 +1,113 @@
+package seqfile
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/internal/ranged"
+	"github.com/sheaf/sheaf/io/files/internal/sorted"
+	"github.com/sheaf/sheaf/io/files/seqfile/seq"
+	"github.com/sheaf/sheaf/io/files/writable"
+)
+
+func init() {
+	batch.RegisterMap[*encoder]()
+	batch.RegisterPack[*packer]()
+}
+
+// WriteOptions are the options of [Write]. The zero value writes uncompressed,
+// unsorted files.
+type WriteOptions struct {
+	// Codec compresses blocks of records or, with PerRecord, each value alone.
+	Codec     seq.Codec
+	PerRecord bool
+	// Metadata goes into each file's header.
+	Metadata map[string]string
+	// Parts, if above 0, writes what a Hadoop job with that many reducers would:
+	// a folder of part-r-NNNNN files, each sorted by key, with HashPartitioner
+	// choosing a key's file. It costs a shuffle.
+	Parts int
+	// Overwrite and Folder are as in [files.WriteOptions].
+	Overwrite, Folder bool
+}
+
+// Write writes a PCollection of [Record] as one SequenceFile if path ends in
+// ".seq", and otherwise as a folder of them. The output appears whole or not at
+// all. A key or value that is not of its class fails the job.
+func Write(s beam.Scope, records beam.PCollection, path string, key, value writable.Class, opts WriteOptions) error {
+	s = s.Scope("seqfile.Write")
+	batches, err := Pack(s, records)
+	if err != nil {
+		return err
+	}
+	return WriteBatches(s, batches, path, key, value, opts)
+}
+
+// Pack turns a PCollection of [Record] into one of [Batch].
+func Pack(s beam.Scope, records beam.PCollection) (beam.PCollection, error) {
+	return batch.Pack(s, records, &packer{})
+}
+
+// WriteBatches is [Write] for a PCollection of [Batch].
+func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, value writable.Class, opts WriteOptions) error {
+	s = s.Scope("seqfile.WriteBatches")
+	e, err := seq.NewEncoder(seq.Header{KeyClass: key, ValueClass: value, Codec: opts.Codec, PerRecord: opts.PerRecord, Metadata: opts.Metadata})
+	if err != nil {
+		return err
+	}
+	if opts.Parts != 0 {
+		if files.IsOneFile(path) && !opts.Folder {
+			return fmt.Errorf("%s names one file, but sorted parts need a folder", path)
+		}
+		return sorted.Write(s, batches, path, sorted.Output{Header: e.Header(), Parts: opts.Parts}, opts.Overwrite, group)
+	}
+	if err := ranged.CheckOutput(path); err != nil {
+		return err
+	}
+	chunks, err := batch.Map(s, batches, &encoder{Header: e.Header()}, group, nil)
+	if err != nil {
+		return err
+	}
+	framing := files.Framing{Header: e.Preamble(), PartPrefix: "part-m-"}
+	return files.Write(s, chunks, path, framing, files.WriteOptions{Overwrite: opts.Overwrite, Folder: opts.Folder})
+}
+
+type encoder struct {
+	Header seq.Header
+
+	encoder *seq.Encoder
+}
+
+func (e *encoder) Open(context.Context, *files.Results[[]byte]) (err error) {
+	e.encoder, err = seq.NewEncoder(e.Header)
+	return err
+}
+
+func (e *encoder) Map(_ context.Context, b Batch, out *files.Results[[]byte]) error {
+	if err := e.Header.Check(b); err != nil {
+		return err
+	}
+	chunk, err := e.encoder.Append(nil, b)
+	if err != nil {
+		return err
+	}
+	out.Add(RecordsWritten, int64(b.Count))
+	return out.Emit(chunk)
+}
+
+type packer struct{ batch Batch }
+
+func (p *packer) Add(r Record) (bool, error) {
+	p.batch.Append(r.Key, r.Value)
+	return len(p.batch.Data) >= batch.TargetSize, nil
+}
+
+func (p *packer) Take() Batch {
+	b := p.batch
+	p.batch = Batch{Data: make([]byte, 0, min(len(b.Data), batch.TargetSize)+4<<10)}
+	return b
+}
