@@ -56,27 +56,26 @@ func ValueOf(component any) (Value, error) {
 // IsNull reports whether v is null.
 func (v Value) IsNull() bool { return v.kind == null }
 
-// Equal reports whether v and other are the same value.
-func (v Value) Equal(other Value) bool {
-	return v.kind == other.kind && v.n == other.n && bytes.Equal(v.bytes, other.bytes)
-}
-
 func (v Value) describe() string {
 	if v.kind == number {
 		return strconv.FormatInt(v.n, 10)
 	}
-	return fmt.Sprintf("the string %.40q", v.bytes)
+	return fmt.Sprintf("the string %.40q", string(v.bytes))
 }
 
-// Check returns an error unless v, which is not null, fits the component.
-func (c Component) Check(v Value) error {
+// Append appends the bytes that v, which is not null, takes in a key.
+func (c Component) Append(dst []byte, v Value) ([]byte, error) {
 	switch {
 	case (c.Type == String) != (v.kind == text), c.Type == Integer && v.n != int64(int32(v.n)):
-		return fmt.Errorf("key component %s is of type %s, which cannot hold %s", c.Name, c.Type, v.describe())
+		return dst, fmt.Errorf("key component %s is of type %s, which cannot hold %s", c.Name, c.Type, v.describe())
+	case c.Type == Integer:
+		return binary.BigEndian.AppendUint32(dst, uint32(v.n)^1<<31), nil
+	case c.Type == Long:
+		return binary.BigEndian.AppendUint64(dst, uint64(v.n)^1<<63), nil
 	case bytes.IndexByte(v.bytes, 0) >= 0:
-		return fmt.Errorf("key component %s holds a NUL character", c.Name)
+		return dst, fmt.Errorf("key component %s holds a NUL character", c.Name)
 	}
-	return nil
+	return append(append(dst, v.bytes...), 0), nil
 }
 
 // AppendKey appends the stored key of an id. Omitted components are null.
@@ -89,7 +88,7 @@ func (f *Format) AppendKey(dst []byte, values []Value) ([]byte, error) {
 	}
 	if f.Encoding != Raw {
 		sum := md5.Sum(values[0].bytes)
-		dst = append(dst, sum[:f.hashLen()]...)
+		dst = append(dst, sum[:f.HashLen()]...)
 	}
 	if f.Encoding != Hash {
 		dst = append(dst, values[0].bytes...)
@@ -124,22 +123,14 @@ func (f *Format) appendFormatted(dst []byte, values []Value, required int) ([]by
 		if v.kind == null {
 			return dst[:start], fmt.Errorf("key component %s is null, so those after it must be too", c.Name)
 		}
-		if err := c.Check(v); err != nil {
+		var err error
+		if dst, err = c.Append(dst, v); err != nil {
 			return dst[:start], err
 		}
-		switch c.Type {
-		case String:
-			dst = append(dst, v.bytes...)
-		case Integer:
-			dst = binary.BigEndian.AppendUint32(dst, uint32(v.n)^1<<31)
-		case Long:
-			dst = binary.BigEndian.AppendUint64(dst, uint64(v.n)^1<<63)
-		}
-		if i < f.RangeScanStart {
+		if i < f.RangeScanStart && c.Type == String {
+			hashed = append(hashed, v.bytes...)
+		} else if i < f.RangeScanStart {
 			hashed = append(hashed, dst[from:]...)
-		}
-		if c.Type == String {
-			dst = append(dst, 0)
 		}
 	}
 	sum := md5.Sum(hashed)
@@ -156,7 +147,7 @@ func (f *Format) missing(i int) error {
 // AppendValues appends every component of a stored key. The Values alias it.
 // As in Kiji, the salt is not checked and a last string may lack its zero byte.
 func (f *Format) AppendValues(dst []Value, key []byte) ([]Value, error) {
-	size := f.hashLen()
+	size := f.HashLen()
 	switch {
 	case len(key) < size || !f.Reversible() && len(key) > size:
 		return dst, fmt.Errorf("a key of %d bytes does not fit the table's hash of %d", len(key), size)

@@ -89,8 +89,8 @@ func (f *Format) String() string {
 	return string(text)
 }
 
-// hashLen returns the number of hash bytes that lead a key.
-func (f *Format) hashLen() int {
+// HashLen returns the number of hash bytes that lead a key.
+func (f *Format) HashLen() int {
 	switch f.Encoding {
 	case Hash:
 		return md5.Size // Kiji ignores hash_size here

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // ID is the id of a row: a stored key, and the format that explains it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/avro"
+	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/io/kiji/internal/descriptor"
 )
 

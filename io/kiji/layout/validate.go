@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/io/kiji/entity"
-	"github.com/sheaf/sheaf/io/kiji/internal/avro"
 	"github.com/sheaf/sheaf/io/kiji/internal/descriptor"
 )
 

@@ -9,7 +9,11 @@
 package cell
 
 import (
-	"github.com/sheaf/sheaf/io/kiji/internal/avro"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 )
 
@@ -21,6 +25,42 @@ type Schemas interface {
 	ByName(name string) (*avro.Schema, error)
 	// Register returns the uid of s, which it adds to the table if need be.
 	Register(s *avro.Schema) (int64, error)
+}
+
+// StoreError is a failure to reach the schema table, as opposed to a fault in a cell.
+type StoreError struct{ Err error }
+
+func (e StoreError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the failure.
+func (e StoreError) Unwrap() error { return e.Err }
+
+// IsStoreError reports whether err wraps a StoreError.
+func IsStoreError(err error) bool {
+	_, ok := errors.AsType[StoreError](err)
+	return ok
+}
+
+// Once is sync.OnceValues, except that it tries again after a StoreError, so
+// that a retried bundle does not meet the failure of an earlier one.
+func Once[T any](f func() (T, error)) func() (T, error) {
+	var (
+		mu    sync.Mutex
+		done  atomic.Bool
+		value T
+		fault error
+	)
+	return func() (T, error) {
+		if !done.Load() {
+			mu.Lock()
+			defer mu.Unlock()
+			if !done.Load() {
+				value, fault = f()
+				done.Store(!IsStoreError(fault))
+			}
+		}
+		return value, fault
+	}
 }
 
 // Resolve returns the schema that ref stands for.

@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/avro"
+	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/avro"
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 )
 
@@ -73,14 +73,14 @@ func (e *Encoder) validates() bool {
 func (e *Encoder) newForm(s *avro.Schema) *form {
 	f := &form{schema: s}
 	if s.Type != avro.Union {
-		f.headers = append(f.headers, sync.OnceValues(func() (header, error) { return e.header(s, s, nil) }))
+		f.headers = append(f.headers, Once(func() (header, error) { return e.header(s, s, nil) }))
 	}
 	for i, branch := range s.Branches {
 		writer, index := branch, []byte(nil)
 		if e.spec.Storage == layout.Final || e.spec.Policy == layout.Schema10 && branch.Type < avro.Null {
 			writer, index = s, binary.AppendVarint(nil, int64(i))
 		}
-		f.headers = append(f.headers, sync.OnceValues(func() (header, error) { return e.header(writer, branch, index) }))
+		f.headers = append(f.headers, Once(func() (header, error) { return e.header(writer, branch, index) }))
 	}
 	return f
 }
@@ -182,6 +182,9 @@ func (e *Encoder) append(dst []byte, schema string, guess func() string, encode 
 			if out, err = f.frame(out, start); err == nil {
 				return out, nil
 			}
+		}
+		if IsStoreError(err) {
+			return dst, err
 		}
 		if first == nil {
 			first = err

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/avro"
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // printer writes a schema as Schema.toString does in Java. A cell's hash

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // Type is an Avro type. The primitives come first, numbered by the uids that

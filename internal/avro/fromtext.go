@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // FromText appends the binary encoding of a field of a delimited file. A union

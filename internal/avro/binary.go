@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // Limits that keep a few corrupt bytes from taking unbounded time or memory.

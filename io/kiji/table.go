@@ -1,0 +1,156 @@
+package kiji
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/sheaf/sheaf/io/kiji/internal/cell"
+	"github.com/sheaf/sheaf/io/kiji/internal/meta"
+	"github.com/sheaf/sheaf/io/kiji/layout"
+	"github.com/sheaf/sheaf/io/table"
+)
+
+// Table is an open table, under the layout that it had when it was opened. It
+// is safe for concurrent use. Pipelines built from it, and its Rows, do not
+// need it to stay open.
+type Table struct {
+	*codec
+	store *table.Store
+}
+
+// Open opens the table that uri names, in the store at storeURL; "" is the
+// default store. The error for a wrong name wraps [table.ErrNotFound] and lists
+// what exists.
+func Open(ctx context.Context, storeURL, uri string) (*Table, error) {
+	u, err := tableURI(uri)
+	if err != nil {
+		return nil, err
+	}
+	store, err := table.Open(ctx, storeURL)
+	if err != nil {
+		return nil, err
+	}
+	c, err := load(ctx, store, tableRef{Store: store.URL(), Instance: u.Instance, Table: u.Table, Token: rand.Text()[:10]})
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return &Table{c, store}, nil
+}
+
+func tableURI(uri string) (URI, error) {
+	u, err := ParseURI(uri)
+	if err == nil && (u.Instance == "" || u.Table == "") {
+		err = fmt.Errorf("%q does not name an instance and a table, as kiji://.env/default/users does", uri)
+	}
+	return u, err
+}
+
+// Close gives up the table's handle on its store.
+func (t *Table) Close() error { return t.store.Close() }
+
+// Layout returns the table's layout.
+func (t *Table) Layout() *layout.Layout { return t.layout }
+
+// URI returns the table's URI. With StoreURL, it lets a DoFn open the table.
+func (t *Table) URI() string { return URI{Instance: t.ref.Instance, Table: t.ref.Table}.String() }
+
+// StoreURL returns the URL of the table's store.
+func (t *Table) StoreURL() string { return t.ref.Store }
+
+// tableRef is what travels to a worker in place of a Table.
+type tableRef struct {
+	Store, Instance, Table string
+	// Layout is the id of the layout that the whole job uses.
+	Layout string
+	// Token tells apart the caches of tables that were dropped and made again.
+	Token string
+}
+
+// codec is what it takes to read and write a table's cells.
+type codec struct {
+	ref      tableRef
+	instance *meta.Instance
+	layout   *layout.Layout
+	physical string
+	// lax holds the layout's retention for each stored family that keeps more.
+	lax      []table.Family
+	encoders []func() (*cell.Encoder, error) // by Column.Index
+}
+
+func newCodec(ref tableRef, instance *meta.Instance, l *layout.Layout) *codec {
+	ref.Layout = l.ID()
+	c := &codec{ref: ref, instance: instance, layout: l, physical: instance.TableName(ref.Table)}
+	for _, column := range l.Columns() {
+		c.encoders = append(c.encoders, cell.Once(func() (*cell.Encoder, error) {
+			return cell.NewEncoder(column.Schema, instance, c.admitter(column))
+		}))
+	}
+	return c
+}
+
+// load reads the layout that ref names or, if it names none, the current one.
+func load(ctx context.Context, store *table.Store, ref tableRef) (*codec, error) {
+	instance, err := meta.Open(ctx, store, ref.Instance)
+	if err != nil {
+		return nil, err
+	}
+	layouts, err := instance.Layouts(ctx, store, ref.Table, 1)
+	if err == nil && ref.Layout != "" && layouts[0].ID() != ref.Layout {
+		layouts, err = instance.Layouts(ctx, store, ref.Table, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(layouts, func(l *layout.Layout) bool { return ref.Layout == "" || l.ID() == ref.Layout })
+	if i < 0 {
+		return nil, fmt.Errorf("table %s no longer has the layout %q with which the job was built", ref.Table, ref.Layout)
+	}
+	c := newCodec(ref, instance, layouts[i])
+	stored, err := store.Schema(ctx, c.physical)
+	if err != nil {
+		return nil, err
+	}
+	for _, want := range instance.Physical(c.layout).Families {
+		have, _ := stored.Family(want.Name) // a read of a missing family reports it
+		if looser(have.MaxVersions, want.MaxVersions) || looser(have.TTL, want.TTL) {
+			c.lax = append(c.lax, want)
+		}
+	}
+	return c, nil
+}
+
+// looser compares two limits, of which 0 is none.
+func looser[T ~int | ~int64](have, want T) bool { return want != 0 && (have == 0 || have > want) }
+
+// codecs holds, by tableRef, the tables that this process's pipelines use.
+var codecs sync.Map
+
+// share returns the reference by which DoFns find c.
+func (c *codec) share() tableRef {
+	codecs.LoadOrStore(c.ref, c)
+	return c.ref
+}
+
+// codec returns the table's codec, which a worker loads on first use.
+func (ref tableRef) codec() (*codec, error) {
+	if c, ok := codecs.Load(ref); ok {
+		return c.(*codec), nil
+	}
+	if ref.Store == "" {
+		return nil, errors.New("rows made by kiji.NewRows cannot leave their process")
+	}
+	var loaded *codec
+	err := (&meta.Instance{Store: ref.Store}).With(func(ctx context.Context, store *table.Store) (err error) {
+		loaded, err = load(ctx, store, ref)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c, _ := codecs.LoadOrStore(ref, loaded)
+	return c.(*codec), nil
+}
