@@ -40,7 +40,9 @@ type Backend interface {
 }
 
 // Writer writes many batches, to any tables of one store, as fast as the store
-// allows. It is for one goroutine, which must not be a task of the worker pool.
+// allows. Changes to a row apply in the order of writing. It is for one
+// goroutine, which must not be a task of the worker pool. After an error it can
+// only be closed.
 type Writer interface {
 	// Write queues a batch, which the caller must not change afterwards. It
 	// blocks while too much is queued. An error may concern an earlier batch.

@@ -31,8 +31,8 @@ type Mutation struct {
 // methods copy their arguments.
 //
 // The changes to one row apply in the order in which they were added. Those
-// added one after another apply atomically, up to Bigtable's limits for one
-// request. Every put has a timestamp, so applying a batch twice is harmless.
+// added one after another apply atomically, up to 90,000 changes or 100 MiB.
+// Every put has a timestamp, so applying a batch twice is harmless.
 //
 // A change outside the store's limits is not added, and makes writing the
 // batch fail. Use [CheckCell] first to treat it as a bad record instead.

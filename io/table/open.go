@@ -1,17 +1,21 @@
 package table
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"sync"
 	"time"
+
+	"github.com/sheaf/sheaf/internal/job"
 )
 
 // shared is an open backend, with the number of handles on it.
 type shared struct {
-	url     string
-	backend Backend
-	handles int      // guarded by stores
-	schemas sync.Map // table name to cachedSchema
+	key, url string
+	backend  Backend
+	handles  int      // guarded by stores
+	schemas  sync.Map // table name to cachedSchema
 }
 
 var stores = struct {
@@ -40,14 +44,18 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	stores.Lock()
 	defer stores.Unlock()
-	sh := stores.open[url]
+	key := url
+	if !IsLocal(url) { // the variable changes what the URL means
+		key += " " + os.Getenv("BIGTABLE_EMULATOR_HOST")
+	}
+	sh := stores.open[key]
 	if sh == nil {
 		backend, err := open(context.WithoutCancel(ctx), url)
 		if err != nil {
 			return nil, err
 		}
-		sh = &shared{url: url, backend: backend}
-		stores.open[url] = sh
+		sh = &shared{key: key, url: url, backend: backend}
+		stores.open[key] = sh
 	}
 	sh.handles++
 	return &Store{shared: sh}, nil
@@ -75,6 +83,37 @@ func (sh *shared) release() error {
 	if sh.handles--; sh.handles > 0 {
 		return nil
 	}
-	delete(stores.open, sh.url)
+	delete(stores.open, sh.key)
 	return sh.backend.Close()
+}
+
+// with calls f while the store at url is open.
+func with(ctx context.Context, url string, f func(*Store) error) (err error) {
+	store, err := Open(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, store.Close()) }()
+	return f(store)
+}
+
+// useStore keeps a store open for the length of a job, so that its bundles do
+// not each open it, and returns it as a place.
+func useStore(plan *job.Plan, url string) job.Place {
+	var store *Store
+	plan.Before = append(plan.Before, func(ctx context.Context) (err error) {
+		store, err = Open(ctx, url)
+		return err
+	})
+	plan.After = append(plan.After, func(context.Context, bool) error {
+		if store == nil {
+			return nil
+		}
+		return store.Close()
+	})
+	place := job.Place{Name: url}
+	if IsLocal(url) {
+		place.Fix = "use a bigtable://PROJECT/INSTANCE store; `sheaf table copy` moves tables there"
+	}
+	return place
 }

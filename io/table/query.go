@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"rsc.io/binaryregexp"
 )
@@ -85,7 +86,10 @@ func (q Query) resolve(s Schema) (Query, error) {
 	if q.Sample == 1 {
 		q.Sample = 0
 	}
-	regexes := []string{q.RowRegex}
+	var err error
+	if q.RowRegex, err = checkRegex(q.RowRegex); err != nil {
+		return q, err
+	}
 	for _, c := range q.Where {
 		if _, err := s.Family(c.Family); err != nil {
 			return q, err
@@ -100,7 +104,12 @@ func (q Query) resolve(s Schema) (Query, error) {
 		if c.Versions < 0 || c.Limit < 0 {
 			return q, fmt.Errorf("family %q: versions and limit cannot be negative", c.Family)
 		}
-		regexes = append(regexes, c.Regexes...)
+		c.Regexes = slices.Clone(c.Regexes)
+		for i, re := range c.Regexes {
+			if c.Regexes[i], err = checkRegex(re); err != nil {
+				return q, err
+			}
+		}
 		families := s.Families
 		if c.Family != "" {
 			f, err := s.Family(c.Family)
@@ -115,14 +124,28 @@ func (q Query) resolve(s Schema) (Query, error) {
 			}
 		}
 	}
-	for _, re := range regexes {
-		if _, err := binaryregexp.Compile(re); err != nil {
-			return q, err
-		}
-	}
 	q.Ranges = disjoint(q.Ranges)
 	if start, end := q.Time.Bounds(); start >= end || len(q.Columns) == 0 {
 		q.Ranges = nil
 	}
 	return q, nil
+}
+
+// checkRegex returns re in ASCII, which every store reads alike and which
+// survives the trip to a worker.
+func checkRegex(re string) (string, error) {
+	var ascii []byte
+	for _, c := range []byte(re) {
+		if c < 0x80 {
+			ascii = append(ascii, c)
+		} else {
+			ascii = fmt.Appendf(ascii, `\x%02x`, c)
+		}
+	}
+	if _, err := binaryregexp.Compile(string(ascii)); err != nil {
+		return "", err
+	}
+	// An unclosed \Q is valid alone, but swallows the anchors that stores add.
+	_, err := binaryregexp.Compile("(?:" + string(ascii) + ")")
+	return string(ascii), err
 }

@@ -1,0 +1,41 @@
+package local
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// stagedFile is a sorted file in stagingDir, ready for Pebble to ingest.
+type stagedFile struct {
+	path string
+	size int64
+}
+
+// stage writes a durable file of the keys that fill sets, in ascending order.
+func (s *store) stage(fill func(set func(key, value []byte) error) error) (stagedFile, error) {
+	file := stagedFile{path: filepath.Join(s.dir, stagingDir, fmt.Sprintf("%06d.sst", s.staged.Add(1)))}
+	f, err := s.fs.Create(file.path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return stagedFile{}, err
+	}
+	w := sstable.NewWriter(objstorageprovider.NewFileWritable(f), s.engine.options.MakeWriterOptions(0, s.engine.TableFormat()))
+	if err := cmp.Or(fill(w.Set), w.Close()); err != nil {
+		s.discard(file)
+		return stagedFile{}, err
+	}
+	meta, err := w.Metadata()
+	if err != nil {
+		return stagedFile{}, err
+	}
+	file.size = int64(meta.Size)
+	return file, nil
+}
+
+// discard removes a staged file if it is still there. Opening the store
+// removes any that this misses.
+func (s *store) discard(file stagedFile) { _ = s.fs.Remove(file.path) }
