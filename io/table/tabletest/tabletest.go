@@ -4,7 +4,9 @@
 package tabletest
 
 import (
+	"fmt"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"cloud.google.com/go/bigtable/bttest"
@@ -37,8 +39,11 @@ func Bigtable(t testing.TB, opts ...grpc.ServerOption) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
-	return "bigtable://project/instance?emulator=" + server.Addr
+	// A port can come round again while handles on its last emulator linger.
+	return fmt.Sprintf("bigtable://project/instance%d?emulator=%s", emulators.Add(1), server.Addr)
 }
+
+var emulators atomic.Int64
 
 // Open opens a store for the length of the test.
 func Open(t testing.TB, url string) *table.Store {
