@@ -1,0 +1,161 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"slices"
+)
+
+// rowCost is the memory that a row may take in a [Table] and a [Group], beyond
+// its bytes.
+const rowCost = 64
+
+var tableSeed = maphash.MakeSeed()
+
+// Table groups the records of blocks by key. It copies nothing, and its index
+// holds no pointers for the collector to follow. Once loaded it may be read
+// concurrently; loading it again reuses its memory.
+type Table struct {
+	sources   int
+	blocks    []Block
+	slots     []uint64 // open addressing: 32 bits of hash, then the key's number + 1
+	keys      []span
+	lists     []list // for each key, one for each source
+	rows      []row
+	elsewhere map[int]int64 // tallies, by position in lists
+}
+
+type span struct{ block, from, to uint32 }
+
+// list chains a key's rows of one source, newest first.
+type list struct{ head, n uint32 }
+
+type row struct {
+	span
+	next uint32
+}
+
+// Load replaces the table's contents.
+func (t *Table) Load(sources int, blocks []Block) {
+	total := 0
+	for _, b := range blocks {
+		total += b.Len()
+	}
+	t.sources, t.blocks, t.elsewhere = sources, blocks, nil
+	// The last bucket is a good guide to the number of keys in this one.
+	size := 16
+	for size < 3*min(len(t.keys), total) {
+		size *= 2
+	}
+	t.slots = slices.Grow(t.slots[:0], size)[:size]
+	clear(t.slots)
+	t.keys, t.lists, t.rows = t.keys[:0], t.lists[:0], slices.Grow(t.rows[:0], total)
+	for i, b := range blocks {
+		t.index(uint32(i), b)
+	}
+}
+
+func (t *Table) index(number uint32, b Block) {
+	source, tallies := b.Source(), b.Content() == Tallies
+	for at := headerSize; at < len(b); {
+		key, value, end := b.record(at)
+		at = end
+		hash := uint32(maphash.Bytes(tableSeed, b[key:value]))
+		slot, k := t.probe(hash, b[key:value])
+		if k < 0 {
+			k = t.insert(slot, hash, span{number, uint32(key), uint32(value)})
+		}
+		if tallies {
+			t.tally(k*t.sources+source, b[value:end])
+			continue
+		}
+		l := &t.lists[k*t.sources+source]
+		t.rows = append(t.rows, row{span{number, uint32(value), uint32(end)}, l.head})
+		l.head = uint32(len(t.rows) - 1)
+		l.n++
+	}
+}
+
+func (t *Table) tally(position int, value []byte) {
+	if t.elsewhere == nil {
+		t.elsewhere = map[int]int64{}
+	}
+	n, _ := binary.Uvarint(value)
+	t.elsewhere[position] += int64(n)
+}
+
+// probe returns a key's number, or -1 and the free slot where it belongs.
+func (t *Table) probe(hash uint32, key []byte) (slot uint32, k int) {
+	mask := uint32(len(t.slots) - 1)
+	for slot = hash & mask; ; slot = (slot + 1) & mask {
+		entry := t.slots[slot]
+		if entry == 0 {
+			return slot, -1
+		}
+		if k = int(uint32(entry)) - 1; uint32(entry>>32) == hash && string(t.Key(k)) == string(key) {
+			return slot, k
+		}
+	}
+}
+
+func (t *Table) insert(slot, hash uint32, key span) int {
+	t.keys = append(t.keys, key)
+	for range t.sources {
+		t.lists = append(t.lists, list{})
+	}
+	t.slots[slot] = uint64(hash)<<32 | uint64(len(t.keys))
+	if 2*len(t.keys) > len(t.slots) {
+		t.grow()
+	}
+	return len(t.keys) - 1
+}
+
+func (t *Table) grow() {
+	old := t.slots
+	t.slots = make([]uint64, 4*len(old))
+	mask := uint32(len(t.slots) - 1)
+	for _, entry := range old {
+		if entry == 0 {
+			continue
+		}
+		slot := uint32(entry>>32) & mask
+		for t.slots[slot] != 0 {
+			slot = (slot + 1) & mask
+		}
+		t.slots[slot] = entry
+	}
+}
+
+// Release lets go of the blocks, keeping the index's memory for the next Load.
+func (t *Table) Release() { t.blocks = nil }
+
+// Len returns the number of keys. They are numbered in order of appearance.
+func (t *Table) Len() int { return len(t.keys) }
+
+// Key returns key number k.
+func (t *Table) Key(k int) []byte { return t.bytes(t.keys[k]) }
+
+func (t *Table) bytes(s span) []byte { return t.blocks[s.block][s.from:s.to:s.to] }
+
+// Find returns the number of a key, or -1.
+func (t *Table) Find(key []byte) int {
+	_, k := t.probe(uint32(maphash.Bytes(tableSeed, key)), key)
+	return k
+}
+
+// Fill makes g the group of key number k, reusing g's memory.
+func (t *Table) Fill(g *Group, k int) {
+	g.Reset(t.Key(k), t.sources)
+	for source, l := range t.lists[k*t.sources : (k+1)*t.sources] {
+		side := &g.Sides[source]
+		values := slices.Grow(side.Values, int(l.n))[:l.n]
+		for i, at := len(values)-1, l.head; i >= 0; i-- {
+			r := &t.rows[at]
+			values[i], at = t.bytes(r.span), r.next
+		}
+		side.Values, side.Len = values, int64(l.n)
+		if t.elsewhere != nil {
+			side.Elsewhere = t.elsewhere[k*t.sources+source]
+		}
+	}
+}
