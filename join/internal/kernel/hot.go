@@ -26,6 +26,7 @@ type HotKey struct {
 	Hash      uint64
 	Spread    int // the source that is dealt out
 	Fragments int
+	First     int // the number of its first fragment among all keys' fragments
 }
 
 // Census counts sampled keys in bounded memory.
@@ -76,10 +77,14 @@ func (c *Census) Hot(kind Kind, stride int, threshold int64) []HotKey {
 			continue
 		}
 		fragments := min(math.Ceil(2*work/float64(threshold)), float64(most)*float64(stride), maxFragments)
-		hot = append(hot, HotKey{hash, slices.Index(counts, most), int(fragments)})
+		hot = append(hot, HotKey{hash, slices.Index(counts, most), int(fragments), 0})
 	}
 	slices.SortFunc(hot, func(a, b HotKey) int { return cmp.Or(b.Fragments-a.Fragments, cmp.Compare(a.Hash, b.Hash)) })
-	return hot[:min(len(hot), maxHotKeys)]
+	hot = hot[:min(len(hot), maxHotKeys)]
+	for i := 1; i < len(hot); i++ {
+		hot[i].First = hot[i-1].First + hot[i-1].Fragments
+	}
+	return hot
 }
 
 // Fragment reports whether a bucket is a fragment of a hot key, and if so which
@@ -92,37 +97,38 @@ func Fragment(bucket, buckets, sources int) (spread int, ok bool) {
 type Spreader struct {
 	sources, buckets int
 	byBucket         map[int][]*spreading
-	emit             func(Routed)
+	ready            []Routed
 }
 
 // spreading is a hot key with its unfinished blocks.
 type spreading struct {
 	HotKey
-	first int       // number of its first fragment
-	open  []builder // for each source
-	turn  int       // the fragment to be dealt the next block
-	rows  uint32    // in the next dealt block
+	open []builder // for each source
+	turn int       // the fragment to be dealt the next block
+	rows uint32    // in the next dealt block
 }
 
-// NewSpreader returns a spreader that passes its blocks to emit. turn says
-// where dealing starts, so that workers need not all start at the same fragment.
-func NewSpreader(hot []HotKey, sources, buckets, turn int, emit func(Routed)) *Spreader {
-	s := &Spreader{sources, buckets, map[int][]*spreading{}, emit}
-	first := 0
+// NewSpreader returns a spreader. turn says where dealing starts, so that
+// workers need not all start at the same fragment.
+func NewSpreader(hot []HotKey, sources, buckets, turn int) *Spreader {
+	s := &Spreader{sources, buckets, map[int][]*spreading{}, nil}
 	for _, h := range hot {
 		home := bucketOf(h.Hash, buckets)
-		s.byBucket[home] = append(s.byBucket[home], &spreading{h, first, make([]builder, sources), turn, 1})
-		first += h.Fragments
+		s.byBucket[home] = append(s.byBucket[home], &spreading{h, make([]builder, sources), turn, 1})
 	}
 	return s
 }
 
-// Add routes a block of rows. Most blocks pass through unread.
-func (s *Spreader) Add(r Routed) {
+func (s *Spreader) emit(r Routed) { s.ready = append(s.ready, r) }
+
+// Add routes a block of rows, and returns the blocks that are ready, in a slice
+// that the next call reuses. Most blocks pass through unread.
+func (s *Spreader) Add(r Routed) []Routed {
+	s.ready = s.ready[:0]
 	hot := s.byBucket[r.Bucket]
 	if hot == nil {
 		s.emit(r)
-		return
+		return s.ready
 	}
 	source := r.Block.Source()
 	var kept, tallies builder
@@ -154,6 +160,7 @@ func (s *Spreader) Add(r Routed) {
 	if kept.count > 0 {
 		s.emit(Routed{r.Bucket, kept.take(Rows, source)})
 	}
+	return s.ready
 }
 
 func find(hot []*spreading, hash uint64) *spreading {
@@ -181,7 +188,7 @@ func (s *Spreader) move(h *spreading, source int, key, value []byte) {
 // Dealt blocks grow with each round, so that few rows still reach every fragment.
 func (s *Spreader) send(h *spreading, source int) {
 	block := h.open[source].take(Rows, source)
-	bucket := func(fragment int) int { return s.buckets + (h.first+fragment)*s.sources + h.Spread }
+	bucket := func(fragment int) int { return s.buckets + (h.First+fragment)*s.sources + h.Spread }
 	if source != h.Spread {
 		for fragment := range h.Fragments {
 			s.emit(Routed{bucket(fragment), block})
@@ -195,8 +202,9 @@ func (s *Spreader) send(h *spreading, source int) {
 	}
 }
 
-// Flush emits the unfinished blocks.
-func (s *Spreader) Flush() {
+// Flush returns the unfinished blocks.
+func (s *Spreader) Flush() []Routed {
+	s.ready = nil
 	for _, hot := range s.byBucket {
 		for _, h := range hot {
 			for source := range h.open {
@@ -206,4 +214,5 @@ func (s *Spreader) Flush() {
 			}
 		}
 	}
+	return s.ready
 }

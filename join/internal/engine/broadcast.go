@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"weak"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/join/internal/kernel"
+)
+
+// tables lets a process's DoFns share a broadcast table while any of them uses it.
+var tables = struct {
+	sync.Mutex
+	byID map[string]weak.Pointer[kernel.Table]
+}{byID: map[string]weak.Pointer[kernel.Table]{}}
+
+func newTableID() string { return rand.Text() }
+
+// probeFn joins each row of the streamed source with a table of all the others.
+type probeFn[L Logic] struct {
+	Crew crew[L]
+	ID   string
+
+	table *kernel.Table
+}
+
+// Describe withdraws the table of an earlier run of the same pipeline.
+func (fn *probeFn[L]) Describe(*job.Plan) { fn.ID, fn.table = newTableID(), nil }
+
+func (fn *probeFn[L]) load(next func(*Parcel) bool) *kernel.Table {
+	tables.Lock()
+	defer tables.Unlock()
+	if table := tables.byID[fn.ID].Value(); table != nil {
+		return table
+	}
+	var blocks []kernel.Block
+	for p := (Parcel{}); next(&p); p = (Parcel{}) {
+		for _, block := range p.Blocks {
+			blocks = append(blocks, block)
+		}
+	}
+	table := new(kernel.Table)
+	table.Load(len(fn.Crew.Plan.Names), blocks)
+	tables.byID[fn.ID] = weak.Make(table)
+	return table
+}
+
+func (fn *probeFn[L]) ProcessElement(ctx context.Context, p Parcel, others func(*Parcel) bool,
+	emit func(beam.EventTime, beam.X, beam.Y), reject func(beam.EventTime, batch.BadRecord), tallies func(Parcel),
+) error {
+	if fn.table == nil {
+		fn.table = fn.load(others)
+	}
+	table := fn.table
+	for _, block := range p.Blocks {
+		err := fn.Crew.start(ctx, endOfTime, emitters{emit, reject, tallies}, func(w *worker, out *Output) error {
+			if w.probe == nil {
+				w.probe = &prober{table: table, hits: make([]int64, table.Len()), tallier: kernel.NewTallier(w.plan.Streamed, w.plan.Buckets)}
+			}
+			return w.probe.join(w, block, out)
+		})
+		if err != nil {
+			return job.Fail(ctx, err)
+		}
+	}
+	return nil
+}
+
+func (fn *probeFn[L]) FinishBundle(ctx context.Context, _ func(*Parcel) bool,
+	emit func(beam.EventTime, beam.X, beam.Y), reject func(beam.EventTime, batch.BadRecord), tallies func(Parcel),
+) error {
+	return fn.Crew.finish(ctx, emitters{emit, reject, tallies})
+}
+
+// prober is one worker's view of the broadcast table.
+type prober struct {
+	table   *kernel.Table
+	hits    []int64 // streamed rows seen, for each key of the table
+	tallier kernel.Tallier
+	group   kernel.Group
+}
+
+func (p *prober) join(w *worker, block kernel.Block, out *Output) error {
+	g := &p.group
+	for key, value := range block.All() {
+		if k := p.table.Find(key); k >= 0 {
+			p.hits[k]++
+			p.table.Fill(g, k)
+		} else {
+			p.tallier.Count(key, 1)
+			g.Reset(key, len(w.plan.Names))
+		}
+		side := &g.Sides[w.plan.Streamed]
+		side.Values, side.Len = append(side.Values, value), 1
+		if err := w.join(g, out); err != nil {
+			return err
+		}
+	}
+	return out.Emit(Results{tallies: p.tallier.Take()})
+}
+
+func (p *prober) flush(out *Output) error {
+	for k, n := range p.hits {
+		if n > 0 {
+			p.tallier.Count(p.table.Key(k), n)
+		}
+	}
+	return out.Emit(Results{tallies: p.tallier.Flush()})
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"encoding/binary"
+	"reflect"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/join/internal/kernel"
+)
+
+// Group is the group under which a join's counters are reported.
+const Group = "join"
+
+func init() {
+	travel.RegisterElement[Parcel]()
+	travel.Register[routeFn]()
+	register.Emitter1[Parcel]()
+	register.Emitter2[[]byte, []byte]()
+	register.Emitter3[beam.EventTime, beam.X, beam.Y]()
+	register.Iter1[[]byte]()
+}
+
+// Parcel is the element in which blocks enter a join. In a windowed join each
+// block holds a single row.
+type Parcel struct {
+	Buckets []int64
+	Blocks  [][]byte
+}
+
+// NewParcel wraps what a partitioner gives.
+func NewParcel(routed []kernel.Routed) Parcel {
+	p := Parcel{make([]int64, len(routed)), make([][]byte, len(routed))}
+	for i, r := range routed {
+		p.Buckets[i], p.Blocks[i] = int64(r.Bucket), r.Block
+	}
+	return p
+}
+
+// Register makes a Logic usable with Join. Call it from init.
+func Register[L Logic]() {
+	travel.Register[bucketFn[L]]()
+	travel.Register[probeFn[L]]()
+}
+
+// Registered reports whether Register has been called for L.
+func Registered[L Logic]() bool { return travel.Check(new(bucketFn[L])) == nil }
+
+// Join joins one PCollection of Parcel for each source. The result holds the
+// pairs that the logic's joiners emit, which have the given types.
+func Join[L Logic](s beam.Scope, plan Plan, parcels []beam.PCollection, logic L, key, value reflect.Type, rejects *batch.Rejects) (beam.PCollection, error) {
+	if err := travel.CheckFields(logic); err != nil {
+		return beam.PCollection{}, err
+	}
+	types := []beam.Option{beam.TypeDefinition{Var: beam.XType, T: key}, beam.TypeDefinition{Var: beam.YType, T: value}}
+	newCrew := func() crew[L] {
+		return crew[L]{Plan: plan, Logic: logic, Stage: batch.NewStage[Results](Group, rejects)}
+	}
+
+	var results []beam.PCollection
+	if plan.Strategy == Broadcast {
+		// The Flatten keeps prism from fusing this step with the source. Two joins
+		// that broadcast each other's inputs would otherwise wait for each other.
+		streamed := beam.Flatten(s, parcels[plan.Streamed], beam.CreateList(s, []Parcel{}))
+		parcels = slices.Delete(slices.Clone(parcels), plan.Streamed, plan.Streamed+1)
+		side := beam.SideInput{Input: beam.Flatten(s, parcels...)}
+		fn := &probeFn[L]{Crew: newCrew(), ID: newTableID()}
+		out, err := beam.TryParDo(s.Scope("Broadcast"), fn, streamed, append([]beam.Option{side}, types...)...)
+		if err != nil {
+			return beam.PCollection{}, err
+		}
+		results, parcels = append(results, out[0]), append(parcels, out[2])
+		rejects.Add(out[1])
+	}
+
+	var blocks beam.PCollection
+	if all := beam.Flatten(s, parcels...); plan.Strategy == Skew {
+		blocks = spread(s.Scope("Skew"), plan, all)
+	} else {
+		blocks = beam.ParDo(s, &routeFn{ByKey: plan.Windowed}, all)
+	}
+	// The source is written in each block, so a plain GroupByKey does the work of
+	// CoGroupByKey. Unlike that, it streams a group that is too big to hold.
+	out, err := beam.TryParDo(s, &bucketFn[L]{newCrew()}, beam.GroupByKey(s, blocks), types...)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	rejects.Add(out[1])
+	return beam.Flatten(s, append(results, out[0])...), nil
+}
+
+// routeFn keys each block for the shuffle.
+type routeFn struct {
+	// ByKey groups by the row's own key, since windows merge key by key.
+	ByKey bool
+}
+
+func (fn *routeFn) ProcessElement(p Parcel, emit func([]byte, []byte)) {
+	for i, block := range p.Blocks {
+		if !fn.ByKey {
+			emit(bucketKey(int(p.Buckets[i])), block)
+			continue
+		}
+		for key := range kernel.Block(block).All() {
+			emit(key, block)
+		}
+	}
+}
+
+func bucketKey(bucket int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(bucket)) }
+
+func bucketOf(key []byte) int { return int(binary.BigEndian.Uint32(key)) }
