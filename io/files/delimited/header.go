@@ -32,8 +32,11 @@ type Options struct {
 type Header struct {
 	Dialect Dialect
 	Names   []string
-	// FirstLine is the first line after the header.
-	FirstLine int64
+	// Line is the header's own line.
+	Line int64
+	// Offset is where the records begin, not counting a UTF-8 byte order mark,
+	// whose length is BOM.
+	Offset, BOM int
 	// Titles is the number of rows above the header that were taken for a title.
 	Titles int
 	// CROnly is set if lines end in a lone carriage return, and Recoded if the
@@ -157,7 +160,7 @@ func findHeader(head []byte, whole bool, opts Options) (Header, int, error) {
 	if top.err != nil {
 		return h, 0, &Error{top.line, top.err}
 	}
-	if opts.NoHeader {
+	if h.Line = top.line; opts.NoHeader {
 		for i := range top.values {
 			h.Names = append(h.Names, strconv.Itoa(i+1))
 		}

@@ -54,7 +54,9 @@ func NewReader(src io.Reader, opts Options) (*Reader, error) {
 		r.src, r.err = transform.NewReader(io.MultiReader(bytes.NewReader(head), src), unicode.BOMOverride(enc.NewDecoder())), nil
 		head = r.fill(nil, headSize)
 	}
+	bom := len(head)
 	head = bytes.TrimPrefix(head, []byte("\ufeff"))
+	bom -= len(head)
 	for {
 		if r.failed() {
 			return nil, r.err
@@ -67,10 +69,9 @@ func NewReader(src io.Reader, opts Options) (*Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		h.Recoded = recoded
+		h.Offset, h.BOM, h.Recoded = start, bom, recoded
 		r.Header, r.rest = h, head[start:]
 		r.line = 1 + int64(bytes.Count(head[:start], []byte{h.lineEnd()}))
-		r.Header.FirstLine = r.line
 		return r, nil
 	}
 }
@@ -79,7 +80,9 @@ func (r *Reader) failed() bool { return r.err != nil && !errors.Is(r.err, io.EOF
 
 // fill reads until buf has size bytes or the source ends.
 func (r *Reader) fill(buf []byte, size int) []byte {
-	buf = slices.Grow(buf, max(size-len(buf), 0))
+	if r.err == nil {
+		buf = slices.Grow(buf, max(size-len(buf), 0))
+	}
 	for len(buf) < size && r.err == nil {
 		var n int
 		n, r.err = r.src.Read(buf[len(buf):size])
