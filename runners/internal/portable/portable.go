@@ -9,10 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/container/tools"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/metricsx"
@@ -22,6 +25,7 @@ import (
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/extworker"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/sheaf/sheaf/runners"
 )
@@ -32,8 +36,10 @@ type Job struct {
 	// Options.Worker is the binary to stage, and the two fields below are set.
 	Options                           runnerlib.JobOptions
 	EnvironmentURN, EnvironmentConfig string
-	// Submitted, if set, is called with the job's id.
-	Submitted func(id string)
+	// WorkerOptions are for the workers, and EngineOptions for the job server.
+	WorkerOptions, EngineOptions map[string]string
+	// Submitted, if set, is called with the job's id. It reports whether to wait.
+	Submitted func(id string) (wait bool)
 }
 
 // Run submits the pipeline and follows it to its end.
@@ -58,8 +64,8 @@ func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pip
 	if err != nil {
 		return runners.Outcome{}, err
 	}
-	if j.Submitted != nil {
-		j.Submitted(id)
+	if j.Submitted != nil && !j.Submitted(id) {
+		return runners.Outcome{JobID: id, Pending: true}, nil
 	}
 	if err := follow(ctx, client, id); err != nil {
 		if ctx.Err() != nil {
@@ -105,14 +111,42 @@ func (j Job) marshal(ctx context.Context, p *beam.Pipeline) (*pipepb.Pipeline, e
 }
 
 func (j Job) submit(ctx context.Context, client jobpb.JobServiceClient, model *pipepb.Pipeline) (id string, err error) {
-	prepared, endpoint, token, err := runnerlib.Prepare(ctx, client, model, &j.Options)
+	options, err := j.pipelineOptions()
 	if err != nil {
 		return "", err
 	}
-	if token, err = runnerlib.Stage(ctx, prepared, endpoint, j.Options.Worker, token); err != nil {
+	prepared, err := client.Prepare(ctx, &jobpb.PrepareJobRequest{Pipeline: model, PipelineOptions: options, JobName: j.Options.Name})
+	if err != nil {
+		return "", fmt.Errorf("the job server refused the job: %w", err)
+	}
+	token, err := runnerlib.Stage(ctx, prepared.GetPreparationId(),
+		prepared.GetArtifactStagingEndpoint().GetUrl(), j.Options.Worker, prepared.GetStagingSessionToken())
+	if err != nil {
 		return "", err
 	}
-	return runnerlib.Submit(ctx, client, prepared, token)
+	return runnerlib.Submit(ctx, client, prepared.GetPreparationId(), token)
+}
+
+// pipelineOptions stands in for runnerlib.Prepare's, which holds every flag that
+// the program has set, secrets included.
+func (j Job) pipelineOptions() (*structpb.Struct, error) {
+	hooks.SerializeHooksToOptions()
+	forWorkers := beam.PipelineOptions.Export()
+	maps.Copy(forWorkers.Options, j.WorkerOptions)
+	options, err := tools.OptionsToProto(runtime.RawOptionsWrapper{
+		Options:      forWorkers,
+		AppName:      j.Options.Name,
+		Experiments:  append(j.Options.Experiments, "beam_fn_api"),
+		RetainDocker: j.Options.RetainDocker,
+		Parallelism:  j.Options.Parallelism,
+	})
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range j.EngineOptions {
+		options.Fields["beam:option:"+name+":v1"] = structpb.NewStringValue(value)
+	}
+	return options, nil
 }
 
 // follow returns nil only for a job that reached the state DONE.

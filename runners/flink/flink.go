@@ -1,0 +1,11 @@
+// Package flink registers the runner "flink": Apache Flink, through the Beam job
+// server that the flag "endpoint" names. The flags "environment_type" and
+// "environment_config" say how Flink starts the workers.
+package flink
+
+import (
+	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/runners/internal/jobserver"
+)
+
+func init() { runners.Register("flink", jobserver.Runner) }

@@ -1,0 +1,116 @@
+// Package jobserver is the runner for an engine behind a Beam job server.
+package jobserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness/init" // lets the program be a worker
+	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
+
+	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/runners/internal/beamflags"
+	"github.com/sheaf/sheaf/runners/internal/portable"
+	"github.com/sheaf/sheaf/runners/internal/worker"
+)
+
+// Beam's Go SDK has no flags for the options of its Java runners.
+var engineOptions = flag.String("engine_options", "", "Pipeline options for Beam's Flink or Spark runner, as name=value,name=value.")
+
+const dialTimeout = 10 * time.Second
+
+// Runner submits to the job server that the flag "endpoint" names.
+var Runner = runners.Runner{Execute: execute, Remote: func(opts runners.Options) bool {
+	return !strings.EqualFold(beamflags.Get(opts.Flags, "environment_type"), "LOOPBACK")
+}}
+
+func execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runners.Outcome, error) {
+	var job portable.Job
+	var endpoint string
+	var async bool
+	err := beamflags.With(opts.Flags, func() (err error) {
+		endpoint, async = *jobopts.Endpoint, *jobopts.Async
+		job, err = fromFlags()
+		return err
+	})
+	if err != nil {
+		return runners.Outcome{}, err
+	}
+	connection, err := grpcx.Dial(ctx, endpoint, dialTimeout)
+	if err != nil {
+		return runners.Outcome{}, fmt.Errorf("no job server answers at %s; start Beam's job server for %s, or correct --endpoint", endpoint, opts.Runner)
+	}
+	defer connection.Close()
+	if !job.Options.Loopback {
+		binary, remove, err := worker.Binary(ctx, job.Options.Worker, "", opts.Status)
+		if err != nil {
+			return runners.Outcome{}, err
+		}
+		defer remove()
+		job.Options.Worker = binary
+	}
+	job.Submitted = func(id string) bool {
+		fmt.Fprintf(opts.Status, "submitted job %s\n", id)
+		return !async
+	}
+	return job.Run(ctx, jobpb.NewJobServiceClient(connection), p)
+}
+
+func fromFlags() (portable.Job, error) {
+	job := portable.Job{
+		Options: runnerlib.JobOptions{
+			Name:         cmp.Or(*jobopts.JobName, "sheaf"),
+			Experiments:  jobopts.GetExperiments(),
+			Worker:       *jobopts.WorkerBinary,
+			RetainDocker: *jobopts.RetainDockerContainers,
+			Parallelism:  *jobopts.Parallelism,
+			Loopback:     jobopts.IsLoopback(),
+		},
+		EnvironmentConfig: *jobopts.EnvironmentConfig,
+		WorkerOptions:     map[string]string{},
+		EngineOptions:     map[string]string{},
+	}
+	switch strings.ToUpper(*jobopts.EnvironmentType) {
+	case "", "DOCKER":
+		job.EnvironmentURN, job.EnvironmentConfig = graphx.URNEnvDocker, cmp.Or(job.EnvironmentConfig, core.DefaultDockerImage)
+	case "PROCESS":
+		job.EnvironmentURN = graphx.URNEnvProcess
+	case "EXTERNAL":
+		job.EnvironmentURN = graphx.URNEnvExternal
+	case "LOOPBACK":
+	default:
+		return job, fmt.Errorf("--environment_type is %q; choose from DOCKER, PROCESS, EXTERNAL, LOOPBACK", *jobopts.EnvironmentType)
+	}
+	switch {
+	case *jobopts.Endpoint == "":
+		return job, errors.New("this runner needs --endpoint HOST:PORT, the address of Beam's job server")
+	case job.EnvironmentConfig == "" && !job.Options.Loopback:
+		return job, errors.New(`--environment_config is missing: {"command":"/path/to/boot"} for PROCESS, or a worker pool's HOST:PORT for EXTERNAL`)
+	case *jobopts.Async && job.Options.Loopback:
+		return job, errors.New("--async cannot go with LOOPBACK, whose workers end with this process")
+	}
+	for _, name := range beamflags.ForWorkers {
+		if f := flag.Lookup(name); f != nil && f.Value.String() != f.DefValue {
+			job.WorkerOptions[name] = f.Value.String()
+		}
+	}
+	for option := range strings.FieldsFuncSeq(*engineOptions, func(r rune) bool { return r == ',' }) {
+		name, value, ok := strings.Cut(option, "=")
+		if !ok {
+			return job, fmt.Errorf("--engine_options has %q, which is not name=value", option)
+		}
+		job.EngineOptions[strings.TrimSpace(name)] = value
+	}
+	return job, nil
+}
