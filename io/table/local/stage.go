@@ -1,11 +1,11 @@
 package local
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"path/filepath"
 
-	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -23,7 +23,7 @@ func (s *store) stage(fill func(set func(key, value []byte) error) error) (stage
 	if err != nil {
 		return stagedFile{}, err
 	}
-	w := sstable.NewWriter(objstorageprovider.NewFileWritable(f), s.engine.options.MakeWriterOptions(0, s.engine.TableFormat()))
+	w := sstable.NewWriter(writable{f, bufio.NewWriterSize(f, 256<<10)}, s.engine.options.MakeWriterOptions(0, s.engine.TableFormat()))
 	if err := cmp.Or(fill(w.Set), w.Close()); err != nil {
 		s.discard(file)
 		return stagedFile{}, err
@@ -39,3 +39,19 @@ func (s *store) stage(fill func(set func(key, value []byte) error) error) (stage
 // discard removes a staged file if it is still there. Opening the store
 // removes any that this misses.
 func (s *store) discard(file stagedFile) { _ = s.fs.Remove(file.path) }
+
+// writable is the file that an sstable.Writer fills. Pebble's own makes a
+// system call for every block.
+type writable struct {
+	file vfs.File
+	buf  *bufio.Writer
+}
+
+func (w writable) Write(p []byte) error {
+	_, err := w.buf.Write(p)
+	return err
+}
+
+func (w writable) Finish() error { return cmp.Or(w.buf.Flush(), w.file.SyncData(), w.file.Close()) }
+
+func (w writable) Abort() { _ = w.file.Close() }
