@@ -51,9 +51,12 @@ func execute(ctx context.Context, args []string) int {
 	}
 	started := false
 	prepare(root, &started)
-	root.SetArgs(args)
-
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd := root
+	args, err := templateArgs(args)
+	if err == nil {
+		root.SetArgs(args)
+		cmd, err = root.ExecuteContextC(ctx)
+	}
 	if err == nil || errors.Is(err, errNotRun) {
 		err = a.finish()
 	}

@@ -30,6 +30,11 @@ func (a *app) runStep(cmd *cobra.Command, step string, build func(beam.Scope) er
 	if err := runners.Check(a.runner); err != nil {
 		return runners.Result{}, usageError{err}
 	}
+	if step != "" {
+		if err := checkWaits(cmd); err != nil {
+			return runners.Result{}, err
+		}
+	}
 	p, err := a.build(step, build)
 	if err != nil {
 		return runners.Result{}, err

@@ -46,11 +46,13 @@ type Options struct {
 // program as one of its workers, Init serves the job and does not return.
 // Registering DoFns or gatherers after Init is an error; do that in init.
 func Init() {
-	if slices.Contains(os.Args[1:], "--worker=true") {
+	if isWorker() {
 		flag.Parse()
 	}
 	initBeam()
 }
+
+func isWorker() bool { return slices.Contains(os.Args[1:], "--worker=true") }
 
 // ballast spaces out garbage collections. A batched job holds little but
 // allocates fast, and would otherwise spend much of its time marking Beam's
@@ -87,9 +89,12 @@ func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
 		if err := checkReachable(plan, opts.Runner); err != nil {
 			return Result{}, err
 		}
+		if !beam.Initialized() {
+			return Result{}, errors.New("call runners.Init first in main: workers run this program too, and would each start the job again")
+		}
 		plan.Before, opts.Progress = nil, nil
 	}
-	initBeam()
+	Init()
 	setLogging(opts.Verbose)
 
 	outcome, err := execute(ctx, runner, p, plan, opts)

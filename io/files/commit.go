@@ -240,7 +240,11 @@ func (d Destination) abandon(ctx context.Context) error {
 	case err != nil:
 		return err
 	case unfinished(children) && slices.ContainsFunc(children, func(e Entry) bool { return isPart(Base(e.Path)) }):
-		// The empty folder stays, to show that the parts beside it may be incomplete.
+		// The folder stays, to show that the parts beside it may be incomplete. In an
+		// object store it needs a file to exist.
+		if err := writeFile(ctx, system, Join(d.temporary(), "failed"), nil); err != nil {
+			return err
+		}
 		return system.RemoveAll(ctx, Join(d.temporary(), d.Job))
 	case d.Fresh && unfinished(children) && len(children) == 1:
 		return system.RemoveAll(ctx, d.Path)
