@@ -24,7 +24,13 @@ type Batch struct {
 	File string
 	// Lines, if positions were asked for, holds each statement's line in File.
 	Lines []int64
+	// Prefixes are those that File has declared so far. They change no
+	// statement, but let a Turtle writer use the same ones.
+	Prefixes []Prefix
 }
+
+// A Prefix is a short name for the IRIs that start with a namespace.
+type Prefix struct{ Name, Namespace string }
 
 // NewBatch returns a batch of the given statements.
 func NewBatch(statements ...Statement) Batch {
@@ -86,46 +92,52 @@ func (b Batch) Line(i int) int64 {
 
 // MarshalBinary encodes the batch. The error is always nil.
 func (b Batch) MarshalBinary() ([]byte, error) {
-	dst := make([]byte, 0, len(b.Data)+len(b.File)+len(b.Lines)+32)
-	dst = wire.AppendText(append(dst, version), b.File)
-	dst = binary.AppendUvarint(dst, uint64(len(b.Lines)))
+	head := wire.AppendText([]byte{version}, b.File)
+	head = binary.AppendUvarint(head, uint64(len(b.Prefixes)))
+	for _, p := range b.Prefixes {
+		head = wire.AppendText(wire.AppendText(head, p.Name), p.Namespace)
+	}
+	head = binary.AppendUvarint(head, uint64(len(b.Lines)))
 	var previous int64
 	for _, line := range b.Lines {
-		dst = binary.AppendVarint(dst, line-previous)
+		head = binary.AppendVarint(head, line-previous)
 		previous = line
 	}
-	return append(dst, b.Data...), nil
+	return append(head, b.Data...), nil
 }
 
 // UnmarshalBinary decodes what MarshalBinary returned. It does not keep data.
 func (b *Batch) UnmarshalBinary(data []byte) error {
-	r := bytes.NewBuffer(data)
-	if v, err := r.ReadByte(); err != nil || v != version {
+	if len(data) == 0 || data[0] != version {
 		return ErrCorrupt
 	}
-	n, err := binary.ReadUvarint(r)
-	if err != nil || n > uint64(r.Len()) {
-		return ErrCorrupt
-	}
-	out := Batch{File: string(r.Next(int(n)))}
-	if n, err = binary.ReadUvarint(r); err != nil || n > uint64(r.Len()) {
-		return ErrCorrupt
-	}
-	out.Lines = slices.Grow(out.Lines, int(n))
-	var line int64
-	for range n {
-		step, err := binary.ReadVarint(r)
-		if err != nil {
-			return ErrCorrupt
+	r, ok := bytes.NewBuffer(data[1:]), true
+	length := func() int {
+		n, err := binary.ReadUvarint(r)
+		if ok = ok && err == nil && n <= uint64(r.Len()); !ok {
+			return 0
 		}
-		line += step
+		return int(n)
+	}
+	text := func() string { return string(r.Next(length())) }
+
+	out := Batch{File: text()}
+	for range length() {
+		out.Prefixes = append(out.Prefixes, Prefix{Name: text(), Namespace: text()})
+	}
+	var line int64
+	for range length() {
+		step, err := binary.ReadVarint(r)
+		ok, line = ok && err == nil, line+step
 		out.Lines = append(out.Lines, line)
 	}
 	out.Data = append(out.Data, r.Bytes()...)
-	for i := 0; i < len(out.Data); out.Count++ {
-		if i = wire.CheckStatement(out.Data, i); i < 0 {
-			return ErrCorrupt
-		}
+	for i := 0; ok && i < len(out.Data); out.Count++ {
+		i = wire.CheckStatement(out.Data, i)
+		ok = i >= 0
+	}
+	if !ok {
+		return ErrCorrupt
 	}
 	*b = out
 	return nil

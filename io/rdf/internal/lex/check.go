@@ -41,7 +41,7 @@ func Check(b []byte, i int, place Place) (_ int, err error) {
 	if !place.Holds(tag) {
 		return i, fmt.Errorf("expected %v, found %s", place, kindNames[tag&wire.KindMask])
 	}
-	if tag == wire.None || tag&wire.Verbatim != 0 {
+	if tag == wire.None || tag&wire.Checked != 0 {
 		return wire.Skip(b, i), nil
 	}
 	text, i := wire.Text(b, i+1)

@@ -105,7 +105,7 @@ func Label(b []byte, i int) (label []byte, end int, err error) {
 		return nil, i + 1, fmt.Errorf("expected ':' after '_', found %s", Found(b, i+1))
 	}
 	i += 2
-	if (Letter | Digit | Underscore).At(b, i) == 0 {
+	if (Letter|Digit|Underscore).At(b, i) == 0 {
 		return nil, i, fmt.Errorf("expected a blank node label, found %s", Found(b, i))
 	}
 	end = TrimDots(b, i, NameChars.Span(b, i))

@@ -56,7 +56,7 @@ func (s *Scanner) escapedIRI(b []byte, from, i int) ([]byte, int, error) {
 		case b[i] != '\\':
 			return nil, i, badIRIByte(b[i])
 		}
-		r, n, err := s.numericEscape(b[i:])
+		r, n, err := s.NumericEscape(b[i:])
 		if err != nil {
 			return nil, i, fmt.Errorf("%w in an IRI", err)
 		}
@@ -144,10 +144,11 @@ func (s *Scanner) escape(b []byte) (rune, int, error) {
 	if len(b) > 1 && unescaped[b[1]] != 0 {
 		return rune(unescaped[b[1]]), 2, nil
 	}
-	return s.numericEscape(b)
+	return s.NumericEscape(b)
 }
 
-func (s *Scanner) numericEscape(b []byte) (rune, int, error) {
+// NumericEscape decodes the \u or \U escape that starts b, and returns its length.
+func (s *Scanner) NumericEscape(b []byte) (rune, int, error) {
 	r, n := hexEscape(b)
 	switch {
 	case n == 0:

@@ -54,7 +54,7 @@ var escaped = [256]byte{'\t': 't', '\b': 'b', '\n': 'n', '\r': 'r', '\f': 'f', '
 // with the escapes of canonical N-Triples.
 func AppendQuoted(dst, text []byte, tag byte) []byte {
 	dst = append(dst, '"')
-	for tag&wire.Verbatim == 0 {
+	for tag&wire.Verbatim != wire.Verbatim {
 		i := stringChars.Span(text, 0)
 		if i == len(text) {
 			break

@@ -105,7 +105,7 @@ func (s *Scanner) literal(dst, b []byte, i int) ([]byte, int, error) {
 	if verbatim {
 		tag |= wire.Verbatim
 	}
-	dst[at] = tag
+	dst[at] = tag | wire.Checked
 	return dst, end, err
 }
 

@@ -35,11 +35,12 @@ const (
 	LTR      = 0x08
 	RTL      = 0x10
 
-	// Verbatim is a parser's promise that the term is valid and that its text
-	// needs no escapes in N-Triples, which saves writers a second scan. It
-	// appears only in batches, and never inside a triple term: everywhere else,
-	// equal terms have equal bytes.
-	Verbatim = 0x80
+	// Checked is a parser's promise that a term is valid where it stands, and
+	// Verbatim adds that its text needs no escapes in N-Triples. They save writers
+	// a second scan. They appear only in batches, and never inside a triple term:
+	// everywhere else, equal terms have equal bytes.
+	Checked  = 0x40
+	Verbatim = 0x80 | Checked
 )
 
 // The bits of a statement's fields byte.
@@ -55,10 +56,7 @@ type Chars interface{ ~string | ~[]byte }
 
 // AppendHeader starts a term whose first text is n bytes long.
 func AppendHeader(dst []byte, tag byte, n int) []byte {
-	if n < 0x80 {
-		return append(dst, tag, byte(n))
-	}
-	return binary.AppendUvarint(append(dst, tag), uint64(n))
+	return AppendLength(append(dst, tag), n)
 }
 
 // Append adds a tag and its first text.
@@ -66,9 +64,12 @@ func Append[T Chars](dst []byte, tag byte, text T) []byte {
 	return append(AppendHeader(dst, tag, len(text)), text...)
 }
 
+// AppendLength starts a text of n bytes.
+func AppendLength(dst []byte, n int) []byte { return binary.AppendUvarint(dst, uint64(n)) }
+
 // AppendText adds a text.
 func AppendText[T Chars](dst []byte, text T) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+	return append(AppendLength(dst, len(text)), text...)
 }
 
 // Text returns the text at b[i] and the index after it. Like Skip and

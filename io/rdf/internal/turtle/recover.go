@@ -1,0 +1,126 @@
+package turtle
+
+import (
+	"bytes"
+
+	"github.com/sheaf/sheaf/io/rdf/internal/lex"
+	"github.com/sheaf/sheaf/io/rdf/internal/parse"
+)
+
+// A recovery says where the next statement starts after a syntax error.
+type recovery uint8
+
+const (
+	afterDot  recovery = iota
+	afterLine          // PREFIX and BASE have no dot
+	here               // only the dot of a directive is missing
+)
+
+// reject drops the triples of the statement that failed at Pos. If bad
+// statements are being skipped, it moves to the next one and passes on the text.
+func (p *parser) reject(cause error) error {
+	b := &p.out.Batch
+	b.Data, b.Count = b.Data[:p.doneBytes], p.doneCount
+	if p.out.Positions {
+		b.Lines = b.Lines[:p.doneCount]
+	}
+	line := p.Line(p.Pos + p.errAt)
+	if p.Pos == len(p.Buf) || p.resume == here {
+		line = p.lastLine()
+	}
+	if p.out.Skip == nil {
+		return &parse.Error{Line: line, Err: cause}
+	}
+	for s := (skipper{parser: p, done: p.resume == here}); ; line = p.Line(p.Pos) {
+		for !s.done && p.Pos-p.Mark < 2*maxPending {
+			s.done = !p.need(lex.Lookahead) || s.step()
+		}
+		if p.fatal != nil {
+			return p.fatal
+		}
+		text := string(bytes.TrimSpace(p.Buf[p.Mark:p.Pos]))
+		p.Mark = p.Pos
+		if err := p.out.Skip(&parse.Error{Line: line, Text: text, Err: cause}); err != nil || s.done {
+			return err
+		}
+	}
+}
+
+// A skipper looks for the end of a bad statement. It knows just enough of the
+// grammar not to stop at a dot inside a string, an IRI, a comment or a number,
+// or inside the braces of a graph whose name was bad: those triples must not
+// fall into the default graph.
+type skipper struct {
+	*parser
+	braces int
+	done   bool
+}
+
+// step moves past one token, and reports whether the statement has ended.
+func (s *skipper) step() bool {
+	c, next := s.Buf[s.Pos], byte('\n')
+	if s.Pos+1 < len(s.Buf) {
+		next = s.Buf[s.Pos+1]
+	}
+	switch {
+	case c == '"' || c == '\'' && !s.follows(lex.NameChars):
+		if isLong(s.Buf, s.Pos) {
+			s.skipTo(3, string([]byte{c, c, c}), "")
+		} else {
+			s.skipTo(1, string(c), "\r\n")
+		}
+		return false
+	case c == '<':
+		s.skipTo(1, ">", "<\r\n")
+		return false
+	case c == '#' && !s.follows(localChars):
+		for s.need(1) && s.Buf[s.Pos] != '\n' && s.Buf[s.Pos] != '\r' {
+			s.Pos++
+		}
+		return false
+	case c == '}' && s.braces == 0 && s.inGraph:
+		return true
+	}
+	s.Pos++
+	switch c {
+	case '\\', '|':
+		if !isSpace(next) { // an escape, or the end of an annotation
+			s.Pos++
+		}
+	case '{':
+		if next != '|' && (isSpace(next) || s.trig) {
+			s.braces++
+		}
+	case '}':
+		s.braces = max(0, s.braces-1)
+		return s.braces == 0 && !s.inGraph && s.trig
+	case '.':
+		return s.braces == 0 && (isSpace(next) || next == '#' || next == '<')
+	case '\n', '\r':
+		return s.resume == afterLine
+	}
+	return false
+}
+
+// follows reports whether the byte before Pos is in the set.
+func (s *skipper) follows(set lex.Chars) bool { return s.Pos > s.Mark && set.ASCII(s.Buf[s.Pos-1]) }
+
+// skipTo moves past the n bytes that open a token and on past its closer. If a
+// stop byte or the end of the input comes first, the token was never closed,
+// and only its opening is passed.
+func (s *skipper) skipTo(n int, closer, stop string) {
+	for i := n; s.need(i+len(closer)) && s.Pos+i < len(s.Buf); i++ {
+		rest := s.Buf[s.Pos+i:]
+		switch {
+		case bytes.HasPrefix(rest, []byte(closer)):
+			s.Pos += i + len(closer)
+			return
+		case bytes.IndexByte([]byte(stop), rest[0]) >= 0:
+			s.Pos += n
+			return
+		case rest[0] == '\\' && closer != ">":
+			i++
+		}
+	}
+	s.Pos += n
+}
