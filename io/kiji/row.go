@@ -3,6 +3,7 @@ package kiji
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/sheaf/sheaf/io/kiji/entity"
 	"github.com/sheaf/sheaf/io/kiji/layout"
@@ -171,6 +172,32 @@ func (f Family) Len() int {
 		n++
 	}
 	return n
+}
+
+// Qualifiers returns the qualifiers that have a cell, sorted as Java sorts strings.
+func (f Family) Qualifiers() []string {
+	var names []string
+	for c := range f.Cells() {
+		names = append(names, c.Qualifier())
+	}
+	slices.SortFunc(names, compareUTF16)
+	return names
+}
+
+// compareUTF16 differs from byte order in putting U+E000 to U+FFFF last.
+func compareUTF16(a, b string) int {
+	rank := func(c byte) int {
+		if c == 0xEE || c == 0xEF { // only those characters have these bytes
+			return int(c) + 0x100
+		}
+		return int(c)
+	}
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return rank(a[i]) - rank(b[i])
+		}
+	}
+	return len(a) - len(b)
 }
 
 // Cells yields the newest cell of each qualifier.

@@ -55,6 +55,22 @@ func (t *Table) Close() error { return t.store.Close() }
 // Layout returns the table's layout.
 func (t *Table) Layout() *layout.Layout { return t.layout }
 
+// Desc returns the layout's descriptor with schemas spelt out in place of their
+// uids, so that it can be read, edited, or used in another instance.
+func (t *Table) Desc() (*layout.Desc, error) {
+	desc := t.layout.Desc()
+	for spec := range desc.CellSchemas() {
+		for ref := range spec.Refs() {
+			s, err := cell.Resolve(*ref, t.instance)
+			if err != nil {
+				return nil, err
+			}
+			*ref = layout.SchemaRef{JSON: s.String()}
+		}
+	}
+	return desc, nil
+}
+
 // URI returns the table's URI. With StoreURL, it lets a DoFn open the table.
 func (t *Table) URI() string { return URI{Instance: t.ref.Instance, Table: t.ref.Table}.String() }
 

@@ -1,0 +1,184 @@
+package kiji
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/jsondoc"
+	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/kiji/layout"
+	"github.com/sheaf/sheaf/io/table/tabletest"
+	"github.com/sheaf/sheaf/runners"
+)
+
+func importFile(t *testing.T, runner string, tbl *Table, name, text string, opts ImportOptions) (runners.Result, error) {
+	path := tempFile(t, name, text)
+	return testkit.Try(t, runner, func(s beam.Scope) error {
+		defer asWorker()
+		return Import(s, tbl, []string{path}, opts)
+	})
+}
+
+func TestImportSplitsLoseNothing(t *testing.T) {
+	var want []string
+	for n := range 2000 {
+		want = append(want, fmt.Sprintf(`{"@id":["t%d",%d],"info":{"zip":%[2]d},"members":{"ann":"adult"}}`, n%13, n))
+	}
+	text := "\uFEFF" + strings.Join(want, "\r\n\r\n")
+	slices.Sort(want)
+	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
+		tbl := createHomes(t, url)
+		result := must(importFile(t, runner, tbl, "rows.jsonl", text, ImportOptions{ReadOptions: files.ReadOptions{SplitSize: 16 << 10}}))
+		equal(t, result.Counter(RecordsProcessed), 2000)
+		equal(t, dump(t, tbl), want)
+	})
+}
+
+var badLines = [][2]string{
+	{`{"@id":["a",1],"members":{"x":"kept?"},"info":{"zip":"94110"}}`, `info:zip: expected an int (a whole number of 32 bits), found the string "94110"`},
+	{`{"@id":["a",1],"info":{"zip":1.5}}`, "found 1.5"},
+	{`{"@id":["a",1],"info":{"zap":1}}`, `no column "zap"; it has zip, name`},
+	{`{"@id":["a",1],"inf":{}}`, `no family "inf"; it has info, members, events`},
+	{`{"@id":["a",1],"members":["ann"]}`, "expected an object"},
+	{`{"@id":["a",1],"info":{"address":{"city":"Oak"}}}`, "info:address: zip: the field is missing"},
+	{`{"@id":["a",1],"info":{"address":{"city":"Oak","zip":1,"flor":2}}}`, "flor: unknown field"},
+	{`{"@id":["a",1],"info":{"owner":{"name":"x"}}}`, "must be given"},
+	{`{"@id":["a",1],"@timestamp":"today"}`, "not a whole number of milliseconds"},
+	{`{"@id":["a",1],"members":{"` + strings.Repeat("q", 17<<10) + `":"x"}}`, "a qualifier of"},
+	{`{"@id":["a",1,2]}`, "the id has 3 components"},
+	{`{"@id":[1]}`, "cannot hold 1"},
+	{`{"info":{"zip":1}}`, `the row has no "@id"`},
+	{`{"@id":["a"]} {"@id":["b"]}`, "nothing more"},
+	{`[`, "one whole JSON object"},
+	{"{\"@id\":[\"caf\xe9\"]}", "not UTF-8"},
+	{strings.Repeat("[", 5000), "nested more than 1000 deep"},
+}
+
+func TestImportBadLines(t *testing.T) {
+	text := `{"@id":"good","@timestamp":5,"info":{"zip":null,"name":null,"address":{"zip":1.0,"city":"Oak"}},"members":null}` + "\n" + `{"@id":["empty"]}` + "\n"
+	for _, bad := range badLines {
+		text += bad[0] + "\n"
+	}
+	testkit.OnRunners(t, func(t *testing.T, runner string) {
+		tbl := createHomes(t, tabletest.Local(t))
+		_, err := importFile(t, runner, tbl, "rows.jsonl", text, ImportOptions{})
+		fails(t, err, "rows.jsonl:3: info:zip: expected an int")
+
+		var rejected func() []files.BadRecord
+		result := testkit.Run(t, runner, func(s beam.Scope) error {
+			opts := ImportOptions{ReadOptions: files.ReadOptions{Rejects: new(files.Rejects)}}
+			defer func() { rejected = testkit.Collect[files.BadRecord](s, opts.Rejects.Records(s)) }()
+			return Import(s, tbl, []string{tempFile(t, "rows.jsonl", text)}, opts)
+		})
+		equal(t, []int64{result.Counter(RecordsProcessed), result.Counter(RecordsIncomplete), result.Counter(RecordsRejected)}, []int64{2, 1, int64(len(badLines))})
+		equal(t, len(rejected()), len(badLines))
+		for _, record := range rejected() {
+			fails(t, record, badLines[record.Line-3][1])
+			equal(t, string(record.Data), badLines[record.Line-3][0])
+		}
+		equal(t, dump(t, tbl), []string{`{"@id":["good",null],"info":{"name":null,"address":{"city":"Oak","zip":1,"floor":null}}}`})
+	})
+}
+
+func TestImportIntoAClassColumn(t *testing.T) {
+	tbl := createHomes(t, tabletest.Local(t))
+	schemas := map[string]string{"info:owner": `{"type":"record","name":"com.example.Owner","fields":[{"name":"name","type":"string"}]}`}
+	must(importFile(t, "direct", tbl, "a.jsonl", `{"@id":["a"],"info":{"owner":{"name":"Ann"}}}`, ImportOptions{Schemas: schemas}))
+	must(importFile(t, "direct", tbl, "b.jsonl", `{"@id":["b"],"info":{"owner":{"name":"Bob"}}}`, ImportOptions{})) // the instance knows the class now
+	equal(t, dump(t, tbl), []string{`{"@id":["a",null],"info":{"owner":{"name":"Ann"}}}`, `{"@id":["b",null],"info":{"owner":{"name":"Bob"}}}`})
+}
+
+const importDescriptor = `{
+  name: 'homes', version: 'import-1.0', entityIdSource: 'town', overrideTimestampSource: 'at',
+  families: [
+    {name: 'info', columns: [{name: 'zip', source: 'post.zip'}, {name: 'name', source: 'name'}]},
+    {name: 'members', columns: [{name: 'head', source: 'name'}]}]
+}`
+
+func TestImportWithADescriptor(t *testing.T) {
+	want := []string{`{"@id":["007",null],"info":{"zip":2134,"name":"Rose, \"B\""},"members":{"head":"Rose, \"B\""}}`, `{"@id":["b",null],"info":{"zip":5}}`}
+	for name, test := range map[string]struct {
+		text string
+		opts ImportOptions
+	}{
+		"plain.csv":  {text: "town,name,post.zip,at\n007,\"Rose, \"\"B\"\"\",02134,12\nb,,5,12\n"},
+		"saved.csv":  {text: "\uFEFFHomes\r\n\r\nAt;Town;Name;Post.Zip\r\n12;007;\"Rose, \"\"B\"\"\";2134.0\r\n;;;\r\n12;b;; 5\r\n"},
+		"plain.tsv":  {text: "town\tname\tpost.zip\tat\n007\tRose, \"B\"\t2134\t12\nb\t\t5\t12"},
+		"bare.txt":   {"007|\"Rose, \"\"B\"\"\"|2134|12\nb||5|12\n", ImportOptions{Format: "csv", Separator: '|', Header: []string{"town", "name", "post.zip", "at"}}},
+		"lines.json": {text: `{"town":"007","name":"Rose, \"B\"","post":{"zip":"2134"},"at":12}` + "\n" + `{"town":"b","post":{"zip":5},"at":"12","other":1}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.OnRunners(t, func(t *testing.T, runner string) {
+				tbl := createHomes(t, tabletest.Local(t))
+				test.opts.Descriptor = must(ParseImportDescriptor("import.json", []byte(importDescriptor)))
+				result, err := importFile(t, runner, tbl, name, test.text, test.opts)
+				check(t, err)
+				equal(t, []int64{result.Counter(RecordsProcessed), result.Counter(RecordsIncomplete)}, []int64{2, 2})
+				equal(t, dump(t, tbl), want)
+				equal(t, scanRows(t, tbl, Request("info"), ReadOptions{})[0].Cell("info", "zip").Timestamp(), 12)
+			})
+		})
+	}
+}
+
+func TestImportDescriptorFaults(t *testing.T) {
+	tbl := createHomes(t, tabletest.Local(t))
+	const header = "town,name,post.zip,at\n"
+	for _, test := range []struct{ old, edit, name, text, want string }{
+		{"name: 'zip'", "name: 'zap'", "a.csv", header, "import.json:4: families[0].columns[0].name: family info of table homes has no column"},
+		{"'homes'", "'other'", "a.csv", header, "import.json:2: name: the descriptor is for table other"},
+		{"entityIdSource: 'town',", "", "a.csv", header, "import.json:1: entityIdSource: the field is missing"},
+		{"", "", "a.dat", header, "does not tell the format"},
+		{"", "", "a.csv", "town,name,zip,at\na,b,1,1\n", "post.zip"},
+		{"", "", "a.csv", header + "a,\"two\nlines\",1,1\nb,x,many,1\n", `a.csv:4: info:zip: expected an int (a whole number of 32 bits), found "many"`},
+		{"", "", "a.csv", header + ",x,1,1\n", "a.csv:2: town, the entity id, is missing"},
+		{"", "", "a.csv", header + "a,x,1\n", "a.csv:2: "},
+		{"", "", "a.csv", header + "a,x,1,2014-01-01\n", "a.csv:2: at: the timestamp"},
+	} {
+		d, err := ParseImportDescriptor("import.json", []byte(strings.Replace(importDescriptor, test.old, test.edit, 1)))
+		if err == nil {
+			_, err = importFile(t, "direct", tbl, test.name, test.text, ImportOptions{Descriptor: d})
+		}
+		fails(t, err, test.want)
+	}
+	_, err := importFile(t, "direct", tbl, "a.csv", header, ImportOptions{})
+	fails(t, err, "needs an import descriptor")
+}
+
+// importLine returns the rows that a line gives, printed.
+func importLine(v *view, line []byte) (lines []string, err error) {
+	w := (&importer{Schemas: make([]string, len(v.encoders))}).newRowWriter(v.codec, 0)
+	err = w.finish(w.jsonLine(new(jsondoc.Doc), line, nil))
+	b := &Batch{v, asBatch(w.m)}
+	for i := range b.Len() {
+		lines = append(lines, string(must(b.Row(i).AppendJSON(nil, true))))
+	}
+	return lines, err
+}
+
+// What is imported can be printed, and importing that prints the same.
+func FuzzImport(f *testing.F) {
+	all := DataRequest{Columns: []Column{{Name: "info", MaxVersions: 9}, {Name: "members", MaxVersions: 9}}}
+	v := must(NewRows(must(layout.New(homesDesc(layout.Short))), all, put(1, "info:zip", 1, 1)))[0].batch.view
+	f.Add([]byte(`{"@id":["a",1],"info":{"name":null,"area":1e300,"visits":3,"photo":"ÿ","address":{"city":"","zip":1}},"members":{"":{"@versions":[{"timestamp":1,"value":"\ud83d\ude00"}]}}}`))
+	f.Add([]byte(`{"@id":"hbase=hex:00ff","@timestamp":4,"about":{"postcode":-1}}`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		first, err := importLine(v, line)
+		if err != nil && first != nil {
+			t.Fatalf("a bad line wrote %s", first)
+		}
+		for _, printed := range first {
+			if !strings.HasSuffix(printed, "}}") {
+				continue // all its cells are in events
+			}
+			second, err := importLine(v, []byte(printed))
+			check(t, err)
+			equal(t, second, first)
+		}
+	})
+}
