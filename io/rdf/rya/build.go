@@ -1,0 +1,127 @@
+package rya
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
+	"github.com/sheaf/sheaf/io/table"
+)
+
+func init() { travel.Register[finishFn]() }
+
+// IndexOptions configure [BuildIndexes].
+type IndexOptions struct {
+	// Prefix starts the tables' names. The default is [DefaultPrefix].
+	Prefix string
+}
+
+// BuildIndexes fills indexes from the core tables of an instance. An index that
+// exists takes the new settings. Until the job has succeeded, [Search] refuses to
+// use one that is new or changed.
+//
+// Statements of every visibility are indexed, and none is shown or counted.
+func BuildIndexes(s beam.Scope, store string, indexes []Index, opts IndexOptions) error {
+	s = s.Scope("rya.BuildIndexes")
+	indexes, err := checkIndexes(indexes)
+	if err != nil {
+		return err
+	}
+	if len(indexes) == 0 {
+		return errors.New("name an index to build: freetext, temporal or entity")
+	}
+	in, err := withInstance(store, opts.Prefix, func(ctx context.Context, store *table.Store, in *instance) error {
+		if err := in.read(ctx, store); err != nil {
+			return err
+		}
+		for _, x := range indexes {
+			if old := in.index(x.Kind); old != nil && x.equal(old.Index) {
+				continue
+			}
+			if err := in.setIndex(ctx, store, indexState{Index: x}); err != nil {
+				return err
+			}
+		}
+		return in.ensureTables(ctx, store)
+	})
+	if err != nil {
+		return err
+	}
+	changes, err := in.backfill(s, indexes)
+	if err != nil {
+		return err
+	}
+	return in.commit(s, changes, &finishFn{Built: indexes})
+}
+
+// backfill returns the changes that put the stored statements in some indexes.
+func (in *instance) backfill(s beam.Scope, indexes []Index) (beam.PCollection, error) {
+	s = s.Scope("Backfill")
+	stored, err := in.scan(s, cell.SPO, nil, selector{Unrestricted: true}, nil)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return batch.Map(s, stored, &encoder{Prefix: in.Prefix, Target: target{Indexes: indexes}}, group, nil)
+}
+
+// commit writes changes, then brings the record up to date.
+func (in *instance) commit(s beam.Scope, changes beam.PCollection, finish *finishFn) error {
+	finish.Instance = *in
+	written, err := table.WriteAndCount(s, in.Store, changes, table.WriteOptions{NoCounters: true}) // they would count hidden statements
+	if err != nil {
+		return err
+	}
+	beam.ParDo0(s, finish, written)
+	return nil
+}
+
+// A finishFn records what a job has achieved, once its changes are durable.
+type finishFn struct {
+	Instance instance
+	Built    []Index // indexes that are now complete
+	Load     bool    // the job is a load
+	Quiet    bool    // leave the indexes out of the summary
+}
+
+func (fn *finishFn) Describe(plan *job.Plan) {
+	for _, x := range fn.Built {
+		if !fn.Quiet {
+			plan.Notes = append(plan.Notes, "built the "+string(x.Kind)+" index over "+x.describe())
+		}
+	}
+	if fn.Load {
+		plan.Before = append(plan.Before, func(ctx context.Context) error {
+			return withStore(ctx, fn.Instance.Store, func(store *table.Store) error {
+				return store.Apply(ctx, recordChange(&fn.Instance, columnLoading, true))
+			})
+		})
+	}
+}
+
+func (fn *finishFn) ProcessElement(ctx context.Context, _ int64) error {
+	return job.Fail(ctx, withStore(ctx, fn.Instance.Store, func(store *table.Store) error {
+		now := fn.Instance
+		if err := now.read(ctx, store); err != nil {
+			return err
+		}
+		for _, x := range now.Indexes {
+			if slices.ContainsFunc(fn.Built, x.equal) { // unless another job has changed it since
+				if err := now.setIndex(ctx, store, indexState{x.Index, true}); err != nil {
+					return err
+				}
+			}
+		}
+		if !fn.Load || !now.Loading {
+			return nil
+		}
+		m := table.NewMutations(now.Prefix+recordTable, 0)
+		m.DeleteCells([]byte(recordRow), cell.Family, []byte(columnLoading), table.TimeRange{})
+		return store.Apply(ctx, m)
+	}))
+}

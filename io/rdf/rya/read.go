@@ -1,0 +1,235 @@
+package rya
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/accumulo"
+	"github.com/sheaf/sheaf/io/rdf"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
+	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/term"
+	"github.com/sheaf/sheaf/io/table"
+)
+
+func init() {
+	batch.RegisterMap[*decoder]()
+	batch.RegisterUnpackKV[*rowKeyer]()
+}
+
+// A Pattern selects statements by their triple: by exact terms, or by ranges.
+type Pattern = row.Pattern
+
+// A Range is the terms between two of one type, both included.
+type Range = row.Range
+
+// A Layout names a core table.
+type Layout = row.Layout
+
+// The three core tables.
+const (
+	SPO = row.SPO
+	PO  = row.PO
+	OSP = row.OSP
+)
+
+// ReadOptions configure [Read] and [Search]. The zero value selects every
+// statement that has no visibility label.
+type ReadOptions struct {
+	// Prefix starts the tables' names. The default is [DefaultPrefix].
+	Prefix string
+	// Auths are the reader's authorizations.
+	Auths []string
+	// Pattern selects statements by their triple.
+	Pattern Pattern
+	// Graphs, if any, are the graphs to read. The zero Term is the default graph.
+	Graphs []term.Term
+	// TTL, if not zero, leaves out statements that are older than it when the
+	// pipeline is built.
+	TTL time.Duration
+	// Layout is the table to read. The default is the one that suits the pattern
+	// best, and otherwise spo.
+	Layout Layout
+	// Rejects, if set, takes the visible rows that cannot be decoded. Otherwise
+	// the first one fails the job.
+	Rejects *files.Rejects
+}
+
+// Check reports options that are wrong whatever the store holds.
+func (o ReadOptions) Check() error {
+	if layout, err := row.ParseLayout(string(cmp.Or(o.Layout, SPO))); err != nil || o.Layout != "" && layout != o.Layout {
+		return fmt.Errorf("unknown layout %q; use spo, po or osp", o.Layout)
+	}
+	if o.TTL < 0 {
+		return fmt.Errorf("the TTL, %v, is negative", o.TTL)
+	}
+	for _, graph := range o.Graphs {
+		if graph.Kind == term.KindLiteral || graph.Kind == term.KindTriple {
+			return fmt.Errorf("the graph %v is neither an IRI nor a blank node", graph)
+		}
+	}
+	return o.Pattern.Check()
+}
+
+// Read returns a PCollection of [term.Statement]: those that match opts and that
+// its authorizations allow, with their metadata.
+//
+// source is a store's URL, such as "local:DIR" or "bigtable://PROJECT/INSTANCE", or
+// "accumulo:PATH" for a core table's export folder or RFiles. RFiles need opts.Layout.
+func Read(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, error) {
+	s = s.Scope("rya.Read")
+	batches, err := ReadBatches(s, source, opts)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return rdf.Unpack(s, batches)
+}
+
+// ReadBatches is [Read] for a PCollection of [term.Batch].
+func ReadBatches(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, error) {
+	batches, _, err := read(s.Scope("rya.ReadBatches"), source, opts)
+	return batches, err
+}
+
+// ReadKeyed is [Read] for pairs of a row, as []byte, and its [term.Statement], as
+// RyaInputFormat gives them. An over-long row is whole, and an export's rows have
+// no hash prefix.
+func ReadKeyed(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, error) {
+	s = s.Scope("rya.ReadKeyed")
+	batches, keyer, err := read(s, source, opts)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return batch.UnpackKV(s, batches, keyer)
+}
+
+func read(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, *rowKeyer, error) {
+	if err := opts.Check(); err != nil {
+		return beam.PCollection{}, nil, err
+	}
+	if path, ok := strings.CutPrefix(source, exportScheme); ok {
+		exported, err := accumulo.Open(context.Background(), path)
+		if err != nil {
+			return beam.PCollection{}, nil, err
+		}
+		batches, layout, err := readExport(s, exported, opts.Layout, newSelector(opts), opts.Rejects)
+		return batches, &rowKeyer{Layout: layout}, err
+	}
+	in, err := openInstance(source, opts.Prefix)
+	if err != nil {
+		return beam.PCollection{}, nil, err
+	}
+	rows := opts.Pattern.Scan(opts.Layout, in.Hashed)
+	batches, err := in.scan(s, cell.Core(rows.Layout), []table.Range{cell.KeyRange(rows.Start, rows.End)}, newSelector(opts), opts.Rejects)
+	return batches, &rowKeyer{rows.Layout, in.Hashed}, err
+}
+
+// cells returns a PCollection of *table.Batch. The store's own counters are left
+// out, since they would count what the reader may not see.
+func (in *instance) cells(s beam.Scope, t cell.Table, ranges []table.Range) (beam.PCollection, error) {
+	return table.ReadBatches(s, in.Store, in.name(t), table.ReadOptions{Query: table.Query{Ranges: ranges}, NoCounters: true})
+}
+
+// scan returns the selected statements in some ranges of a table; none means all.
+func (in *instance) scan(s beam.Scope, t cell.Table, ranges []table.Range, sel selector, rejects *files.Rejects) (beam.PCollection, error) {
+	cells, err := in.cells(s, t, ranges)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return batch.Map(s, cells, &decoder{Instance: *in, Table: t, Selector: sel}, group, rejects)
+}
+
+// A decoder turns a table's cells into the statements that its selector keeps.
+type decoder struct {
+	Instance instance
+	Table    cell.Table
+	Selector selector
+
+	filter *filter
+	cells  cell.Decoder
+}
+
+func (d *decoder) Describe(plan *job.Plan) {
+	if !d.Selector.Unrestricted {
+		plan.Notes = append(plan.Notes, d.Instance.notes()...)
+		plan.Notes = append(plan.Notes, d.Selector.Query.notes(&d.Selector.Index)...)
+	}
+}
+
+func (d *decoder) Open(_ context.Context, out *batch.Output[term.Batch]) (err error) {
+	d.filter, err = d.Selector.compile()
+	return errors.Join(err, d.filter.emit(out, term.Batch{}))
+}
+
+func (d *decoder) Map(_ context.Context, in *table.Batch, out *batch.Output[term.Batch]) error {
+	defer in.Release() // this is the cells' only consumer
+	name := d.Instance.name(d.Table)
+	kept := term.Batch{File: name}
+	var s term.Statement
+	for c := range eachCell(d.Table, in) {
+		label, err := cell.Visibility(c.Qualifier)
+		if err != nil {
+			return fmt.Errorf("table %s: %w", name, err)
+		}
+		if !d.filter.allows(label) {
+			continue
+		}
+		isData, err := d.cells.Decode(c, d.Instance.Hashed, &s)
+		if err != nil {
+			if err := out.Reject(files.BadRecord{Source: name, Reason: err.Error(), Data: bytes.Clone(c.Row)}); err != nil {
+				return err
+			}
+		}
+		if isData && d.filter.keeps(&s) && d.filter.answers(&d.cells, c, &s) {
+			if kept.Count == 0 {
+				kept.Grow(in.Size())
+			}
+			kept.Append(&s)
+		}
+	}
+	return d.filter.emit(out, kept)
+}
+
+// eachCell yields the cells of a batch, each in the same Cell.
+func eachCell(t cell.Table, b *table.Batch) iter.Seq[*cell.Cell] {
+	return func(yield func(*cell.Cell) bool) {
+		c := cell.Cell{Table: t}
+		for r := range b.Len() {
+			c.Row = b.Key(r)
+			for i, end := b.Span(r); i < end; i++ {
+				if c.Qualifier, c.Value, c.Timestamp = b.Qualifier(i), b.Value(i), b.Timestamp(i); !yield(&c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A rowKeyer pairs each statement with its row.
+type rowKeyer struct {
+	Layout Layout
+	Hashed bool
+}
+
+func (k *rowKeyer) Unpack(b term.Batch, emit func([]byte, term.Statement)) error {
+	var e row.Encoder
+	for _, s := range b.All() {
+		key, err := e.Encode(s)
+		if err != nil {
+			return err
+		}
+		emit(key.AppendRow(nil, k.Layout, k.Hashed), *s)
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package rya
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/rdf"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
+	"github.com/sheaf/sheaf/io/rdf/rya/visibility"
+	"github.com/sheaf/sheaf/io/rdf/term"
+	"github.com/sheaf/sheaf/io/table"
+)
+
+func init() { batch.RegisterMap[*encoder]() }
+
+// WriteOptions configure [Write]. The zero value writes the three core tables.
+type WriteOptions struct {
+	// Prefix starts the tables' names. The default is [DefaultPrefix].
+	Prefix string
+	// HashPrefix starts the spo and po rows of a new instance with a hash, which
+	// spreads similar IRIs over Bigtable's servers but slows ranges of subjects and
+	// predicates. An instance that exists keeps its choice.
+	HashPrefix bool
+	// Graph is the IRI of the graph for statements in the default graph.
+	Graph string
+	// Visibility labels every statement whose visibility is absent or empty.
+	Visibility string
+	// Indexes are added to the instance, and given the statements that it already
+	// holds. One that the instance has must have the same settings, or none.
+	Indexes []Index
+	// Rejects, if set, takes the statements that cannot be stored. Otherwise the
+	// first one fails the job.
+	Rejects *files.Rejects
+}
+
+// Check reports options that are wrong whatever the store holds.
+func (o WriteOptions) Check() error {
+	if _, err := term.Parse("<" + o.Graph + ">"); o.Graph != "" && err != nil {
+		return fmt.Errorf("the graph: %w", err)
+	}
+	_, err := checkIndexes(o.Indexes)
+	return errors.Join(err, visibility.Check([]byte(o.Visibility)))
+}
+
+// Write stores a PCollection of [term.Statement] in the Rya instance at store,
+// which is a URL such as "local:DIR" or "bigtable://PROJECT/INSTANCE".
+//
+// Missing tables are created when Write is called. A statement without a timestamp
+// gets the time of that call, so retries are harmless. Of statements that differ
+// only in value and timestamp, the newest is kept.
+func Write(s beam.Scope, store string, statements beam.PCollection, opts WriteOptions) error {
+	s = s.Scope("rya.Write")
+	batches, err := rdf.Pack(s, statements)
+	if err != nil {
+		return err
+	}
+	return WriteBatches(s, store, batches, opts)
+}
+
+// WriteBatches is [Write] for a PCollection of [term.Batch].
+func WriteBatches(s beam.Scope, store string, batches beam.PCollection, opts WriteOptions) error {
+	s = s.Scope("rya.WriteBatches")
+	if err := errors.Join(batch.Expect[term.Batch](batches), opts.Check()); err != nil {
+		return err
+	}
+	indexes, _ := checkIndexes(opts.Indexes)
+	var build []Index
+	in, err := withInstance(store, opts.Prefix, func(ctx context.Context, store *table.Store, in *instance) error {
+		created, err := in.create(ctx, store, opts.HashPrefix)
+		if err != nil {
+			return err
+		}
+		if opts.HashPrefix && !in.Hashed {
+			return fmt.Errorf("the Rya instance %s was created without hash prefixes: leave them off, or use another prefix", in.Prefix)
+		}
+		if build, err = in.addIndexes(ctx, store, indexes, created); err != nil {
+			return err
+		}
+		return in.ensureTables(ctx, store)
+	})
+	if err != nil {
+		return err
+	}
+	fn := &encoder{
+		Prefix: in.Prefix, Target: in.everything(), Counter: counterWritten,
+		Graph: opts.Graph, Visibility: []byte(opts.Visibility), Now: time.Now().UnixMilli(),
+	}
+	changes, err := batch.Map(s, batch.Global(s, batches), fn, group, opts.Rejects)
+	if err != nil {
+		return err
+	}
+	if len(build) > 0 {
+		earlier, err := in.backfill(s, build)
+		if err != nil {
+			return err
+		}
+		changes = beam.Flatten(s, changes, earlier)
+	}
+	return in.commit(s, changes, &finishFn{Built: build, Load: true})
+}
+
+// addIndexes records those of the indexes that are new, and returns those that
+// lack the statements already stored.
+func (in *instance) addIndexes(ctx context.Context, store *table.Store, indexes []Index, empty bool) (build []Index, err error) {
+	for _, x := range indexes {
+		if old := in.index(x.Kind); old != nil && !x.equal(old.Index) && !x.equal(Index{Kind: x.Kind}) {
+			return nil, fmt.Errorf("the %s index of %s covers %s: change that with `sheaf rya index` or rya.BuildIndexes", x.Kind, in.Prefix, old.describe())
+		}
+	}
+	for _, x := range indexes {
+		if in.index(x.Kind) == nil {
+			if err := in.setIndex(ctx, store, indexState{x, empty}); err != nil {
+				return nil, err
+			}
+		}
+		if state := in.index(x.Kind); !state.Complete {
+			build = append(build, state.Index)
+		}
+	}
+	return build, nil
+}
+
+// An encoder turns statements into changes to their tables.
+type encoder struct {
+	Prefix  string
+	Target  target
+	Counter string // counts the statements, if set
+	// Graph, Visibility and Now fill in what a statement lacks.
+	Graph      string
+	Visibility []byte
+	Now        int64
+
+	cells   cell.Encoder
+	words   vocabulary
+	changes [cell.NumTables]*table.Mutations
+}
+
+func (e *encoder) Map(_ context.Context, in term.Batch, out *batch.Output[*table.Mutations]) error {
+	const perCell = 64 // a change's framing, a hash prefix and a digest
+	room, full := min(in.Size()+perCell*in.Len(), 2*table.BatchSize), false
+	put := func(c *cell.Cell) {
+		if e.words.repeats(c) {
+			return
+		}
+		m := e.changes[c.Table]
+		if m == nil {
+			m = table.NewMutations(e.Prefix+c.Table.String(), room)
+			e.changes[c.Table] = m
+		}
+		m.Put(c.Row, cell.Family, c.Qualifier, c.Timestamp, c.Value)
+		full = full || m.Size() > 2*table.BatchSize-table.MaxRowKey
+	}
+	stored := 0
+	for i, s := range in.All() {
+		e.fill(s)
+		if err := e.Target.cells(&e.cells, s, put); err == nil {
+			stored++
+		} else if err := out.Reject(badStatement(in, i, s, err)); err != nil {
+			return err
+		}
+		if full {
+			if err := e.flush(out); err != nil {
+				return err
+			}
+			full = false
+		}
+	}
+	if e.Counter != "" {
+		out.Add(e.Counter, int64(stored))
+	}
+	return e.flush(out)
+}
+
+func (e *encoder) fill(s *term.Statement) {
+	if s.Graph.IsZero() && e.Graph != "" {
+		s.Graph = term.IRI(e.Graph)
+	}
+	if s.Visibility == "" {
+		s.Visibility = term.Borrow(e.Visibility)
+	}
+	if !s.Has(term.FieldTimestamp) {
+		s.Timestamp = e.Now
+	}
+}
+
+func (e *encoder) flush(out *batch.Output[*table.Mutations]) error {
+	for t, m := range e.changes {
+		if e.changes[t] = nil; m != nil {
+			if err := out.Emit(m); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// badStatement describes statement i of a batch, which a sink refuses.
+func badStatement(in term.Batch, i int, s *term.Statement, reason error) files.BadRecord {
+	return files.BadRecord{Source: in.File, Line: in.Line(i), Reason: reason.Error(), Data: []byte(s.String())}
+}
