@@ -68,12 +68,8 @@ type Options struct {
 	Rejects         *files.Rejects
 }
 
-func (o Options) engine() engine.Options {
-	return engine.Options{
-		Strategy: o.Strategy, Sizes: o.Sizes, MemoryBudget: o.MemoryBudget, TempDir: o.TempDir,
-		HotKeyTuples: o.HotKeyTuples, MaxValuesPerKey: o.MaxValuesPerKey,
-	}
-}
+// Check reports a setting that no join accepts.
+func (o Options) Check() error { return engine.Options(o).Check() }
 
 // The counters of a join, which are reported in the group "join".
 const (

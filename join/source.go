@@ -2,6 +2,7 @@ package join
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,7 +129,7 @@ func windowed(col beam.PCollection) bool {
 
 // run builds the join of checked sources, whose results have type KV<key, result>.
 func run[L engine.Logic](s beam.Scope, kind kernel.Kind, sc schema, sources []Source, logic L, result reflect.Type, opts Options) (beam.PCollection, error) {
-	plan, err := engine.NewPlan(kind, sc.Tags, windowed(sources[0].col), opts.engine())
+	plan, err := engine.NewPlan(kind, sc.Tags, windowed(sources[0].col), engine.Options(opts))
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -177,15 +178,15 @@ func (fn *encodeFn) ProcessElement(ctx context.Context, key beam.X, value beam.Y
 	default:
 		if fn.partitioner.Add(fn.key, fn.value); fn.partitioner.Ready() {
 			emit(engine.NewParcel(fn.partitioner.Take()))
-			return job.Fail(ctx, ctx.Err())
+			return job.Fail(ctx, cmp.Or(ctx.Err(), engine.CheckMemory()))
 		}
 	}
 	return nil
 }
 
 func (fn *encodeFn) FinishBundle(ctx context.Context, emit func(engine.Parcel)) {
-	for _, r := range fn.partitioner.Flush() {
-		emit(engine.NewParcel([]kernel.Routed{r}))
+	for _, parcel := range engine.Parcels(fn.partitioner.Flush()) {
+		emit(parcel)
 	}
 	var counters tally.Tally
 	counters.Add(CounterRecords, fn.records)

@@ -26,7 +26,7 @@ type bucketFn[L Logic] struct{ Crew crew[L] }
 
 func (fn *bucketFn[L]) Describe(plan *job.Plan) {
 	plan.Notes = append(plan.Notes, fmt.Sprintf("join strategy: %s (%s)", fn.Crew.Plan.Strategy, fn.Crew.Plan.Reason))
-	plan.Include(fn.Crew.Logic)
+	guardMemory(plan, fn.Crew.Plan.Least)
 }
 
 func (fn *bucketFn[L]) ProcessElement(ctx context.Context, time beam.EventTime, key []byte, next func(*[]byte) bool,

@@ -13,7 +13,7 @@ import (
 )
 
 // Logic is a pointer to a struct that says what a join makes of each group. Its
-// exported fields travel to the workers. It may be a job.Describer.
+// exported fields travel to the workers.
 type Logic interface {
 	// NewJoiner is called once for each goroutine in each bundle.
 	NewJoiner(ctx context.Context, out *Output) (Joiner, error)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
 
@@ -54,6 +55,7 @@ type Options struct {
 	TempDir         string
 	HotKeyTuples    int64
 	MaxValuesPerKey int64
+	Rejects         *batch.Rejects
 }
 
 // Plan is everything that is decided about a join before it runs.
@@ -66,6 +68,7 @@ type Plan struct {
 	Buckets  int
 	Limits   kernel.Limits
 	Cap      int64 // on the values of one key; 0 for none
+	Least    int64 // a size that the shuffled rows are known to reach
 
 	Streamed  int   // for Broadcast: the source that is not broadcast
 	Stride    int   // for Skew: one row in this many is sampled
@@ -74,8 +77,13 @@ type Plan struct {
 
 // NewPlan checks the options and chooses a strategy.
 func NewPlan(kind kernel.Kind, names []string, windowed bool, opts Options) (Plan, error) {
-	if err := opts.check(len(names)); err != nil {
+	switch err := opts.Check(); {
+	case err != nil:
 		return Plan{}, err
+	case len(names) > kernel.MaxSources:
+		return Plan{}, fmt.Errorf("a join takes at most %d inputs", kernel.MaxSources)
+	case len(opts.Sizes) != 0 && len(opts.Sizes) != len(names):
+		return Plan{}, fmt.Errorf("there are %d sizes for %d inputs", len(opts.Sizes), len(names))
 	}
 	p := Plan{
 		Kind: kind, Names: names, Windowed: windowed, Strategy: opts.Strategy, Reason: "as asked",
@@ -126,14 +134,11 @@ func (p *Plan) choose(sizes []int64, total int64) {
 	}
 }
 
-func (o Options) check(sources int) error {
+// Check reports a setting that no join accepts.
+func (o Options) Check() error {
 	switch {
-	case sources == 0 || sources > kernel.MaxSources:
-		return fmt.Errorf("a join takes 1 to %d inputs, not %d", kernel.MaxSources, sources)
 	case !slices.Contains([]Strategy{Auto, Shuffle, Broadcast, Skew}, o.Strategy):
 		return fmt.Errorf("unknown strategy %q; use shuffle, broadcast or skew", o.Strategy)
-	case len(o.Sizes) != 0 && len(o.Sizes) != sources:
-		return fmt.Errorf("there are %d sizes for %d inputs", len(o.Sizes), sources)
 	case o.MemoryBudget < 0 || o.HotKeyTuples < 0 || o.MaxValuesPerKey < 0 || len(o.Sizes) > 0 && slices.Min(o.Sizes) < 0:
 		return errors.New("sizes and limits cannot be negative")
 	}
