@@ -1,0 +1,100 @@
+package transforms
+
+import (
+	"context"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/transforms/internal/datum"
+	"github.com/sheaf/sheaf/transforms/internal/shuffle"
+	"github.com/sheaf/sheaf/transforms/internal/store"
+)
+
+func init() { batch.RegisterSideMap[*sorter]() }
+
+// sortBuffer is the size in bytes of the pairs that one goroutine groups at a time.
+const sortBuffer = 16 << 20
+
+// A sortedRun is pairs in key order, all for one part.
+type sortedRun struct {
+	Part  int64
+	Pairs []byte
+}
+
+// A sorter is the near end of the shuffle: it combines pairs, and cuts them
+// into sorted runs.
+type sorter struct {
+	Types    datum.PairType
+	Parts    int
+	Sum      bool
+	Combiner *step // may be nil
+	Buffer   int
+
+	table    *shuffle.Table
+	combiner *task
+	combined [][]byte
+}
+
+func (m *sorter) Describe(plan *job.Plan) { m.Combiner.describe(plan) }
+
+func (m *sorter) Side(next store.Chunks) { store.LoadSide(m.Combiner.specs(), next) }
+
+// keep returns the sink for the combiner, whose pairs go back into the table.
+func (m *sorter) keep(out *batch.Output[sortedRun]) sink {
+	return sink{counters: &out.Tally, pairs: func(pairs []byte) error {
+		m.combined = append(m.combined, pairs)
+		return nil
+	}}
+}
+
+func (m *sorter) Open(ctx context.Context, out *batch.Output[sortedRun]) (err error) {
+	if m.table = shuffle.NewTable(m.Types, m.Sum); m.Combiner != nil {
+		m.combiner, err = m.Combiner.start(ctx, m.keep(out))
+	}
+	return err
+}
+
+func (m *sorter) Map(_ context.Context, pairs []byte, out *batch.Output[sortedRun]) error {
+	if m.table.Add(pairs); m.table.Size() < m.Buffer {
+		return nil
+	}
+	// What combines well stays, so that the shuffle does not grow with the table.
+	if err := m.combine(out, false); err != nil || m.table.Size() < m.Buffer/2 {
+		return err
+	}
+	return m.emit(out)
+}
+
+func (m *sorter) Close(_ context.Context, out *batch.Output[sortedRun]) error {
+	if err := m.combine(out, true); err != nil {
+		return err
+	}
+	return m.emit(out)
+}
+
+// combine replaces the table's pairs with what the combiner makes of them.
+func (m *sorter) combine(out *batch.Output[sortedRun], last bool) error {
+	if m.combiner == nil {
+		return nil
+	}
+	_, err := m.combiner.reduce(m.keep(out), m.table.Groups())
+	if err == nil && last {
+		err = m.combiner.finish(m.keep(out))
+	}
+	m.table.Reset()
+	for _, pairs := range m.combined {
+		m.table.Add(pairs)
+	}
+	m.combined = nil
+	return err
+}
+
+func (m *sorter) emit(out *batch.Output[sortedRun]) error {
+	defer m.table.Reset()
+	for part, pairs := range m.table.Runs(m.Parts) {
+		if err := out.Emit(sortedRun{int64(part), pairs}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package transforms
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/kiji"
+	"github.com/sheaf/sheaf/transforms/internal/store"
+)
+
+func init() { batch.RegisterSideMap[*gatherMapper]() }
+
+// counterGroup is the group of a job's counters, the user's among them.
+const counterGroup = "gather"
+
+// MaxParts is the largest number of parts, as their five-digit names allow.
+const MaxParts = 100_000
+
+// GatherOptions are the options of [Gather], [GatherBatches] and [GatherTo]. The
+// zero value gathers every row, with no shuffle.
+type GatherOptions struct {
+	// Rows selects the rows to read.
+	Rows kiji.ReadOptions
+	// Reducer, if set, is given the gathered pairs, grouped by key.
+	Reducer Reduction
+	// Combiner shrinks the pairs before the shuffle. Without a Reducer there is no
+	// shuffle, and it does not run.
+	Combiner Reduction
+	// Parts is the number of reducers, Kiji's nsplits. Each takes the keys that
+	// Hadoop would send it, in order, on one core. The default is 1: raise it when
+	// much data is left after combining.
+	Parts int
+	// Params sets the fields that are tagged `param:"name"`, in the gatherer and
+	// both reducers. A name that none has is an error, unless it is Hadoop's.
+	Params map[string]string
+	// Stores binds their [Store] fields, by name, in place of any defaults.
+	Stores map[string]StoreSource
+	// Rejects, if set, takes each row for which Gather returns a
+	// *[kiji.DecodeError], and drops its pairs. Otherwise that fails the job.
+	Rejects *files.Rejects
+}
+
+// Gather runs a registered gatherer over a table. It returns a PCollection of
+// key-value pairs, whose types are those that the reducer emits or, without
+// one, those that the gatherer does.
+//
+// A wrong column, parameter, store or type is an error here. The counters are
+// GATHERER_ROWS_PROCESSED, REDUCER_KEYS_PROCESSED and the user's own.
+func Gather(s beam.Scope, t *kiji.Table, g AnyGatherer, opts GatherOptions) (beam.PCollection, error) {
+	s = s.Scope("transforms.Gather")
+	all, pairs, err := gatherPairs(s, t, g, opts)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return unpack(s, pairs, all.output())
+}
+
+// GatherBatches is [Gather] as a PCollection of [Batch], which spares each pair
+// Beam's cost per element.
+func GatherBatches(s beam.Scope, t *kiji.Table, g AnyGatherer, opts GatherOptions) (beam.PCollection, error) {
+	s = s.Scope("transforms.GatherBatches")
+	all, pairs, err := gatherPairs(s, t, g, opts)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return batch.Unpack(s, pairs, &labeller{Types: all.output().String()})
+}
+
+// gatherPairs builds a whole job, and returns its runs of pairs.
+func gatherPairs(s beam.Scope, t *kiji.Table, g AnyGatherer, opts GatherOptions) (*steps, beam.PCollection, error) {
+	all, err := bindJob(t, g, opts)
+	if err != nil {
+		return nil, beam.PCollection{}, err
+	}
+	pairs, err := all.pairs(s, t)
+	return all, pairs, err
+}
+
+func bindJob(t *kiji.Table, g AnyGatherer, opts GatherOptions) (*steps, error) {
+	switch opts.Parts = cmp.Or(opts.Parts, 1); {
+	case t == nil:
+		return nil, errors.New("a gatherer needs a table")
+	case opts.Parts < 1 || opts.Parts > MaxParts:
+		return nil, fmt.Errorf("the number of parts is %d, and must be from 1 to %d", opts.Parts, MaxParts)
+	}
+	return newSteps(context.Background(), g, t.StoreURL(), opts)
+}
+
+// pairs returns the job's output, as a PCollection of runs of pairs.
+func (all *steps) pairs(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
+	pairs, err := all.gather(s, t)
+	if err == nil && all.reducer != nil {
+		pairs, _, err = all.reduce(s, pairs, nil)
+	}
+	return pairs, err
+}
+
+// gather returns the gatherer's output, as a PCollection of runs of pairs.
+func (all *steps) gather(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
+	rows, err := kiji.ReadBatches(s, t, all.request.DataRequest(), all.opts.Rows)
+	if err != nil {
+		return rows, fmt.Errorf("%s: %w", all.gatherer.Title, err)
+	}
+	s = s.Scope("Gather")
+	mapper := &gatherMapper{Gatherer: all.gatherer, Notes: all.notes}
+	return batch.SideMap(s, rows, all.side(s, all.gatherer), mapper, counterGroup, all.opts.Rejects)
+}
+
+type gatherMapper struct {
+	Gatherer *step
+	Notes    []string
+
+	task *task
+}
+
+func (m *gatherMapper) Describe(plan *job.Plan) {
+	m.Gatherer.describe(plan)
+	plan.Notes = append(plan.Notes, m.Notes...)
+}
+
+func (m *gatherMapper) Side(next store.Chunks) { store.LoadSide(m.Gatherer.specs(), next) }
+
+func sinkOf(out *batch.Output[[]byte]) sink {
+	to := sink{counters: &out.Tally, pairs: out.Emit}
+	if out.SkipsBad() {
+		to.reject = out.Reject
+	}
+	return to
+}
+
+func (m *gatherMapper) Open(ctx context.Context, out *batch.Output[[]byte]) (err error) {
+	m.task, err = m.Gatherer.start(ctx, sinkOf(out))
+	return err
+}
+
+func (m *gatherMapper) Map(_ context.Context, rows *kiji.Batch, out *batch.Output[[]byte]) error {
+	return m.task.gather(sinkOf(out), rows.Len(), rows.Row)
+}
+
+func (m *gatherMapper) Close(_ context.Context, out *batch.Output[[]byte]) error {
+	return m.task.finish(sinkOf(out))
+}

@@ -1,0 +1,217 @@
+package store
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/avrofile/container"
+	"github.com/sheaf/sheaf/io/files/seqfile/seq"
+	"github.com/sheaf/sheaf/io/files/writable"
+	"github.com/sheaf/sheaf/transforms/internal/datum"
+)
+
+var fileReaders = map[Kind]func(context.Context, *Spec, files.File, adder) error{
+	Text: readText, SeqFile: binaryFile(readSeq), AvroRecord: binaryFile(readAvro), AvroKeyValue: binaryFile(readAvro),
+}
+
+// readText cuts each line at its first delimiter. A line without one is a key
+// with the zero value, and a blank line is nothing.
+func readText(ctx context.Context, spec *Spec, file files.File, add adder) error {
+	r, err := files.OpenText(ctx, file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Path, err)
+	}
+	defer r.Close()
+	var (
+		key, value     string
+		cut, anyCut    bool
+		line, mistaken int // mistaken is the first line that looks cut by another delimiter
+		delimiter      = cmp.Or(spec.Delimiter, "\t")
+		lines          = bufio.NewScanner(r)
+	)
+	readKey := func(target any) error { return datum.Parse(key, target) }
+	readValue := func(target any) error {
+		if _, isSet := target.(*datum.Null); !cut && !isSet && mistaken == 0 && strings.ContainsAny(key, "\t,;|") {
+			mistaken = line
+		}
+		if !cut || value == "" {
+			return nil
+		}
+		return datum.Parse(value, target)
+	}
+	lines.Buffer(make([]byte, 64<<10), files.MaxRecordSize)
+	for line = 1; lines.Scan(); line++ {
+		key, value, cut = strings.Cut(lines.Text(), delimiter)
+		if strings.TrimSpace(key) == "" && strings.TrimSpace(value) == "" {
+			continue
+		}
+		if strings.Contains(key, "\r") || strings.Contains(value, "\r") {
+			return fmt.Errorf("%s:%d: the line holds a carriage return; end lines with LF or CRLF", file.Path, line)
+		}
+		anyCut = anyCut || cut
+		if err := add(readKey, readValue); err != nil {
+			return fmt.Errorf("%s:%d: %w", file.Path, line, err)
+		}
+	}
+	switch {
+	case lines.Err() != nil:
+		return fmt.Errorf("%s:%d: %w", file.Path, line, lines.Err())
+	case !anyCut && mistaken > 0:
+		return fmt.Errorf("%s:%d: no line has the delimiter %q; set the store's delimiter to the one that the file uses", file.Path, mistaken, delimiter)
+	}
+	return nil
+}
+
+// binaryFile opens a file for read, and names it and the record in errors.
+func binaryFile(read func(*Spec, io.Reader, adder) error) func(context.Context, *Spec, files.File, adder) error {
+	return func(ctx context.Context, spec *Spec, file files.File, add adder) error {
+		r, err := files.Open(ctx, file)
+		if err == nil {
+			defer r.Close()
+			records := 0
+			err = read(spec, r, func(key, value field) error {
+				records++
+				if err := add(key, value); err != nil {
+					return fmt.Errorf("record %d: %w", records, err)
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Path, err)
+		}
+		return nil
+	}
+}
+
+func readSeq(_ *Spec, file io.Reader, add adder) error {
+	r, err := seq.NewReader(file, -1)
+	if err != nil {
+		return err
+	}
+	var record seq.Record
+	header := r.Header()
+	readKey, err := seqField(header.KeyClass, header.Metadata[seq.AvroKeySchema], &record.Key)
+	if err != nil {
+		return err
+	}
+	readValue, err := seqField(header.ValueClass, header.Metadata[seq.AvroValueSchema], &record.Value)
+	if err != nil {
+		return err
+	}
+	for record, err = range r.Records() {
+		if err == nil {
+			err = add(readKey, readValue)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// seqField reads whatever src holds at the time.
+func seqField(class writable.Class, schemaText string, src *[]byte) (field, error) {
+	if class == seq.AvroKey || class == seq.AvroValue {
+		schema, err := avro.Parse(schemaText)
+		return func(target any) error { return schema.Decode(*src, target) }, err
+	}
+	t, err := writable.Lookup(class)
+	return func(target any) error {
+		value, err := t.Decode(*src)
+		if err == nil && value != nil && !assign(reflect.ValueOf(target).Elem(), reflect.ValueOf(value)) {
+			err = fmt.Errorf("the %s %v does not fit the store's type, %v", class.SimpleName(), value, reflect.TypeOf(target).Elem())
+		}
+		return err
+	}, err
+}
+
+// assign sets to from a value of the same kind, unless that would change it.
+func assign(to, from reflect.Value) bool {
+	switch {
+	case to.Type() == reflect.TypeFor[datum.Null]():
+		return true
+	case from.Type().AssignableTo(to.Type()):
+	case from.CanInt() && to.CanInt() && !to.OverflowInt(from.Int()):
+	case from.CanFloat() && to.Kind() == reflect.Float64:
+	case from.Kind() == reflect.Slice && to.Kind() == reflect.String && from.CanConvert(to.Type()):
+	case from.Kind() == to.Kind() && !from.CanInt() && from.CanConvert(to.Type()):
+	default:
+		return false
+	}
+	to.Set(from.Convert(to.Type()))
+	return true
+}
+
+func readAvro(spec *Spec, file io.Reader, add adder) error {
+	r, err := container.NewReader(file, -1)
+	if err != nil {
+		return err
+	}
+	writer, err := avro.Parse(r.Header().Schema)
+	if err != nil {
+		return err
+	}
+	reader, err := avro.Parse(cmp.Or(spec.ReaderSchema, r.Header().Schema))
+	if err != nil {
+		return fmt.Errorf("the reader schema: %w", err)
+	}
+	var record []byte
+	readKey, err := avroField(reader, cmp.Or(spec.KeyField, "key"), &record)
+	readValue := func(target any) error { return reader.Decode(record, target) }
+	if err == nil && spec.Kind == AvroKeyValue {
+		readValue, err = avroField(reader, "value", &record)
+	}
+	if err != nil {
+		return err
+	}
+	resolver := avro.Resolve(writer, reader)
+	for batch, err := range r.Batches() {
+		if err != nil {
+			return err
+		}
+		err = batch.Each(func(data []byte) (rest []byte, err error) {
+			if record, rest, err = writer.Cut(data); err != nil {
+				return nil, err
+			}
+			if record, err = resolver.Convert(record); err != nil {
+				return nil, err
+			}
+			return rest, add(readKey, readValue)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// avroField reads one field of whatever record holds at the time.
+func avroField(schema *avro.Schema, name string, record *[]byte) (field, error) {
+	var names []string
+	for _, f := range schema.Fields {
+		names = append(names, f.Name)
+	}
+	at := slices.Index(names, name)
+	if at < 0 {
+		return nil, fmt.Errorf("%s has no field %q; its fields are: %s", schema.Label(), name, strings.Join(names, ", "))
+	}
+	return func(target any) (err error) {
+		rest := *record
+		for i := 0; i < at && err == nil; i++ {
+			_, rest, err = schema.Fields[i].Schema.Cut(rest)
+		}
+		if err != nil {
+			return err
+		}
+		return schema.Fields[at].Schema.Decode(rest, target)
+	}, nil
+}

@@ -1,0 +1,266 @@
+package transforms
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/table"
+	"github.com/sheaf/sheaf/transforms/internal/datum"
+	"github.com/sheaf/sheaf/transforms/internal/store"
+)
+
+// A step is a gatherer, combiner or reducer as it travels to the workers.
+type step struct {
+	Title  string // for messages, such as "gatherer family-size"
+	Class  string
+	Fields json.RawMessage
+	Stores map[string]*store.Spec
+	// In is zero for a gatherer.
+	In, Out datum.PairType
+}
+
+func (s *step) class() *class {
+	if s.In.Key == nil {
+		return gatherers.classes[s.Class]
+	}
+	return reducers.classes[s.Class]
+}
+
+func (s *step) specs() []*store.Spec {
+	if s == nil {
+		return nil
+	}
+	return slices.Collect(maps.Values(s.Stores))
+}
+
+// describe declares the step's stores, and frees them when the job has ended.
+func (s *step) describe(plan *job.Plan) {
+	for _, spec := range s.specs() {
+		files.Declare(plan, spec.Files...)
+		if spec.Kind == store.Table && table.IsLocal(spec.StoreURL) {
+			plan.Reads = append(plan.Reads, job.Place{Name: spec.StoreURL, Fix: "use a bigtable:// store"})
+		}
+		plan.After = append(plan.After, func(context.Context, bool) error {
+			store.Forget(spec)
+			return nil
+		})
+	}
+}
+
+// The steps of a job, checked and with their parameters and stores bound.
+type steps struct {
+	request                     AnyGatherer // with its parameters
+	gatherer, combiner, reducer *step       // the last two may be nil
+	// sum says to add values up before the shuffle, in place of a combiner.
+	sum   bool
+	notes []string
+	// sides are the PCollections of the stores that have one, by Spec.ID.
+	sides map[string]beam.PCollection
+
+	opts           GatherOptions
+	storeURL       string
+	params, stores []string // the names that the steps declare
+}
+
+// newSteps binds a job. Table stores are in storeURL unless they name another.
+func newSteps(ctx context.Context, g AnyGatherer, storeURL string, opts GatherOptions) (*steps, error) {
+	all := &steps{opts: opts, storeURL: storeURL, sides: map[string]beam.PCollection{}}
+	var (
+		users  [3]any // the gatherer, combiner and reducer
+		bound  [3]*step
+		pairs  datum.PairType
+		titles = [3]string{"gatherer", "combiner", "reducer"}
+	)
+	for i, given := range [3]any{g, opts.Combiner.reducer, opts.Reducer.reducer} {
+		from := &gatherers
+		if i > 0 {
+			if from = &reducers; given == nil {
+				continue
+			}
+		}
+		c, err := from.classOf(given)
+		if err != nil {
+			return nil, err
+		}
+		bound[i] = &step{Title: titles[i] + " " + c.name, Class: classKey(c.goType), In: pairs}
+		if users[i], err = all.configure(bound[i], c, given); err != nil {
+			return nil, fmt.Errorf("%s: %w", bound[i].Title, err)
+		}
+		if i == 0 {
+			pairs = bound[i].Out
+		}
+	}
+	if err := all.checkNames(); err != nil {
+		return nil, err
+	}
+	for i, s := range bound {
+		if s != nil {
+			if err := all.bindStores(ctx, s, users[i]); err != nil {
+				return nil, fmt.Errorf("%s: %w", s.Title, err)
+			}
+		}
+	}
+	all.request, all.gatherer, all.combiner, all.reducer = users[0].(AnyGatherer), bound[0], bound[1], bound[2]
+	return all, all.checkShuffle()
+}
+
+// configure fills in s for a copy of what the user gave, and returns the copy.
+func (all *steps) configure(s *step, c *class, given any) (user any, err error) {
+	v := reflect.New(c.goType)
+	v.Elem().Set(structOf(given))
+	if user = v.Interface(); c.hooks != nil {
+		if err := c.hooks(user); err != nil {
+			return nil, err
+		}
+	}
+	if s.Out, err = c.types(s.In); err != nil {
+		return nil, err
+	}
+	declared, err := setParams(v.Elem(), all.opts.Params)
+	if err != nil {
+		return nil, err
+	}
+	all.params = append(all.params, declared...)
+	if err := checkStoreFields(c.goType); err != nil {
+		return nil, err
+	}
+	for name := range storeFields(v.Elem()) {
+		all.stores = append(all.stores, name)
+	}
+	if err := travel.CheckFields(user); err != nil {
+		return nil, err
+	}
+	s.Fields, err = json.Marshal(user)
+	return user, err
+}
+
+// checkNames refuses a parameter or store that no step declares.
+func (all *steps) checkNames() error {
+	for _, name := range slices.Sorted(maps.Keys(all.opts.Params)) {
+		if !slices.Contains(all.params, name) {
+			if !isHadoopProperty(name) {
+				return errNoSuch("parameter", name, sortedSet(all.params))
+			}
+			all.notes = append(all.notes, fmt.Sprintf("The Hadoop property %s was ignored.", name))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(all.opts.Stores)) {
+		if !slices.Contains(all.stores, name) {
+			return errNoSuch("store", name, sortedSet(all.stores))
+		}
+	}
+	return nil
+}
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func (all *steps) bindStores(ctx context.Context, s *step, user any) error {
+	var defaults map[string]StoreSource
+	if u, ok := user.(withDefaultStores); ok {
+		defaults = u.DefaultStores()
+	}
+	s.Stores = map[string]*store.Spec{}
+	for name, field := range storeFields(structOf(user)) {
+		source := all.opts.Stores[name]
+		if source == nil {
+			source = defaults[name]
+		}
+		if source == nil {
+			return fmt.Errorf("the store %q has no source: bind it with --kvstores or GatherOptions.Stores", name)
+		}
+		if s.Stores[name] != nil {
+			return fmt.Errorf("two fields have the store name %q", name)
+		}
+		spec := &store.Spec{ID: rand.Text(), StoreURL: all.storeURL}
+		err := source.bind(ctx, spec)
+		if side, ok := source.(sideStore); ok && err == nil {
+			all.sides[spec.ID] = side.col
+			spec.Types, err = field.sideTypes(side.col)
+		} else if err == nil {
+			err = field.check(ctx, spec)
+		}
+		if err != nil {
+			return fmt.Errorf("store %s: %w", name, err)
+		}
+		s.Stores[name] = spec
+	}
+	for name := range defaults {
+		if s.Stores[name] == nil {
+			return fmt.Errorf("DefaultStores: %w", errNoSuch("store", name, slices.Sorted(maps.Keys(s.Stores))))
+		}
+	}
+	return nil
+}
+
+// checkShuffle settles what happens between the gatherer and the reducer.
+func (all *steps) checkShuffle() error {
+	pairs := all.gatherer.Out
+	if all.reducer == nil {
+		if all.combiner != nil {
+			all.notes = append(all.notes, "The "+all.combiner.Title+" did not run, since there is no reducer.")
+		}
+		all.combiner = nil
+		return nil
+	}
+	switch {
+	case !pairs.Key.Schema.Ordered():
+		return fmt.Errorf("%s: keys of type %s cannot be sorted, since they hold a map", all.reducer.Title, pairs.Key.Name)
+	case all.combiner == nil:
+		all.sum = isSum(all.opts.Reducer)
+	case isSum(all.opts.Combiner):
+		all.sum, all.combiner = true, nil
+	case all.combiner.Out != pairs:
+		return fmt.Errorf("%s: it turns pairs of %v into %v, and a combiner must keep their types", all.combiner.Title, pairs, all.combiner.Out)
+	}
+	return nil
+}
+
+// output returns the types of the job's pairs.
+func (all *steps) output() datum.PairType {
+	if all.reducer != nil {
+		return all.reducer.Out
+	}
+	return all.gatherer.Out
+}
+
+// setParams sets the fields of a struct that are tagged as parameters, and
+// returns the names in their tags.
+func setParams(v reflect.Value, params map[string]string) (declared []string, err error) {
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		tag, ok := field.Tag.Lookup("param")
+		if !ok {
+			continue
+		}
+		name, required := strings.CutSuffix(tag, ",required")
+		declared = append(declared, name)
+		value, err := v.FieldByIndexErr(field.Index)
+		if err != nil || !value.CanSet() {
+			return nil, fmt.Errorf("the field %s must be exported to take the parameter %s", field.Name, name)
+		}
+		if text, given := params[name]; given {
+			if err := datum.Parse(text, value.Addr().Interface()); err != nil {
+				return nil, fmt.Errorf("parameter %s: %w", name, err)
+			}
+		} else if required && value.IsZero() {
+			return nil, fmt.Errorf("the parameter %s is required: pass -D%[1]s=VALUE, or set the field %s", name, field.Name)
+		}
+	}
+	return declared, nil
+}
+
+// isHadoopProperty recognizes the settings of a cluster that old command lines carry.
+func isHadoopProperty(name string) bool {
+	prefix, _, dotted := strings.Cut(name, ".")
+	return dotted && slices.Contains(strings.Fields("dfs fs hadoop hbase io ipc mapred mapreduce yarn zookeeper"), prefix)
+}

@@ -1,0 +1,134 @@
+package transforms
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/io/kiji"
+	"github.com/sheaf/sheaf/transforms/internal/datum"
+)
+
+func init() { batch.RegisterMap[*putMaker]() }
+
+// A TableOutput puts each pair into a Kiji table. The key is the row's entity id:
+// its one component, or a struct with a field for each. All cells get one
+// timestamp, so of two pairs for the same cell only one survives.
+type TableOutput struct {
+	Table *kiji.Table
+	// Column says what the value is:
+	//
+	//	"family:qualifier"  that cell
+	//	"family"            a struct or map of the family's cells, by qualifier
+	//	""                  a struct or map of such families, by name
+	//
+	// A nil pointer is not written.
+	Column string
+}
+
+func (o TableOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts GatherOptions) error {
+	if o.Table == nil {
+		return errors.New("a TableOutput needs a table")
+	}
+	all, err := bindJob(from, g, opts)
+	if err != nil {
+		return err
+	}
+	if err := o.check(o.Column, all.output().Value.Schema); err != nil {
+		return fmt.Errorf("cannot write values of type %s to %s: %w", all.output().Value.Name, o.Table.URI(), err)
+	}
+	pairs, err := all.pairs(s, from)
+	if err != nil {
+		return err
+	}
+	puts, err := batch.Map(s.Scope("Puts"), pairs, &putMaker{Types: all.output(), Column: o.Column}, counterGroup, nil)
+	if err != nil {
+		return err
+	}
+	return kiji.WriteBatches(s, o.Table, puts, kiji.WriteOptions{Rejects: opts.Rejects})
+}
+
+// within names a family in the table, or a column in a family.
+func within(outer, name string) string {
+	if outer == "" {
+		return name
+	}
+	return outer + ":" + name
+}
+
+// check refuses the names in a value's schema that the table does not have.
+func (o TableOutput) check(column string, s *avro.Schema) error {
+	if column != "" {
+		if _, err := o.Table.Reader(kiji.Request(column)); err != nil || strings.Contains(column, ":") {
+			return err
+		}
+	}
+	if s.Type == avro.Union && len(s.Branches) == 2 && s.Branches[0].Type == avro.Null {
+		s = s.Branches[1]
+	}
+	if s.Type != avro.Record && s.Type != avro.Map || s.Type == avro.Map && column == "" && s.Items.Type <= avro.Null {
+		return errors.New("name their column, as in kiji://.env/INSTANCE/TABLE/family:qualifier")
+	}
+	for _, field := range s.Fields {
+		if err := o.check(within(column, field.Name), field.Schema); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type putMaker struct {
+	Types  datum.PairType
+	Column string
+}
+
+func (m *putMaker) Map(_ context.Context, pairs []byte, out *batch.Output[*kiji.PutBatch]) error {
+	puts, count := new(kiji.PutBatch), int64(0)
+	for key, value := range datum.Pairs(pairs) {
+		var id, cells any
+		if err := cmp.Or(m.Types.Key.Decode(key, &id), m.Types.Value.Decode(value, &cells)); err != nil {
+			return err
+		}
+		if err := addPuts(puts, m.components(id), m.Column, cells); err != nil {
+			return fmt.Errorf("the key %s: %w", m.Types.Key.Show(key), err)
+		}
+		count++
+	}
+	out.Add(PairsWritten, count)
+	return out.Emit(puts)
+}
+
+func (m *putMaker) components(key any) (id []any) {
+	record, ok := key.(map[string]any)
+	if !ok {
+		return []any{key}
+	}
+	for _, field := range m.Types.Key.Schema.Fields {
+		id = append(id, record[field.Name])
+	}
+	return id
+}
+
+func addPuts(to *kiji.PutBatch, id []any, column string, value any) error {
+	members, isGroup := value.(map[string]any)
+	switch {
+	case value == nil:
+	case strings.Contains(column, ":"):
+		to.Puts = append(to.Puts, kiji.Put{ID: id, Column: column, Value: value})
+	case !isGroup:
+		return fmt.Errorf("the value for the family %s is not a struct or map", column)
+	default:
+		for name, member := range members {
+			if err := addPuts(to, id, within(column, name), member); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
