@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,13 +96,32 @@ func resolve(url string) (string, Opener, error) {
 	case !ok || rest == "":
 		return "", nil, fmt.Errorf("store %q is not of the form %s", url, strings.Join(slices.Sorted(maps.Values(builtin)), " or "))
 	case scheme == "local":
+		if rest == "~" || strings.HasPrefix(rest, "~/") { // a shell does not expand it after "local:"
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return "", nil, fmt.Errorf("store %s: %w", url, err)
+			}
+			rest = home + rest[1:]
+		}
 		dir, err := filepath.Abs(strings.TrimPrefix(rest, "//"))
 		if err != nil {
 			return "", nil, fmt.Errorf("store %s: %w", url, err)
 		}
-		rest = dir
+		rest = realPath(dir)
 	}
 	return scheme + ":" + rest, open.(Opener), nil
+}
+
+// realPath follows the links in an absolute path that need not exist. A process
+// must not open one local store under two names: its lock keeps out only others.
+func realPath(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
 }
 
 // IsLocal reports whether url names a store that only this machine can reach.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -258,9 +260,11 @@ func TestCancelledScan(t *testing.T) {
 }
 
 func TestURLs(t *testing.T) {
-	dir := t.TempDir()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err, os.Symlink(dir, dir+"/link"))
 	t.Chdir(dir)
-	for url, want := range map[string]string{"": dir + "/.sheaf", "local:a/../b/": dir + "/b", "LOCAL://" + dir: dir} {
+	t.Setenv("HOME", dir)
+	for url, want := range map[string]string{"": dir + "/.sheaf", "local:link/new": dir + "/new", "local:~/s": dir + "/s", "local:a/../b/": dir + "/b", "LOCAL://" + dir: dir} {
 		got, err := table.Resolve(url)
 		must(t, err)
 		same(t, url, "local:"+want, got)
