@@ -45,6 +45,11 @@ func (in *input) fail(err error) {
 }
 
 func (in *input) long() int64 {
+	if len(in.rest) > 0 && in.rest[0] < 0x80 {
+		n := int64(in.rest[0])
+		in.rest = in.rest[1:]
+		return n>>1 ^ -(n & 1)
+	}
 	n, width := binary.Varint(in.rest)
 	if width <= 0 {
 		in.fail(errShort)

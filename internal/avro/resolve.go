@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync/atomic"
 )
 
 // Resolver reads values of a writer schema as values of a reader schema. A
@@ -21,6 +22,8 @@ type Resolver struct {
 	names    [][]byte    // the reader's symbols
 	fields   []fieldPlan // in the reader's order
 	inOrder  bool        // the fields that both have come in the same order
+
+	fillers atomic.Pointer[[]typedFiller]
 }
 
 type fieldPlan struct {

@@ -69,11 +69,13 @@ func isAt(cells *table.Batch, i int, family, qualifier string) bool {
 func seek(cells *table.Batch, lo, hi int, family, qualifier string) int {
 	for lo < hi {
 		mid := int(uint(lo+hi) >> 1)
-		order := compare(cells.Family(mid), family)
-		if order == 0 {
-			order = compare(cells.Qualifier(mid), qualifier)
+		var before bool
+		if f := cells.Family(mid); f == family {
+			before = compare(cells.Qualifier(mid), qualifier) < 0
+		} else {
+			before = f < family
 		}
-		if order < 0 {
+		if before {
 			lo = mid + 1
 		} else {
 			hi = mid
@@ -83,7 +85,7 @@ func seek(cells *table.Batch, lo, hi int, family, qualifier string) int {
 }
 
 // compare is inlined and, for names of a few bytes, beats the library's.
-func compare[T string | []byte](a T, b string) int {
+func compare(a []byte, b string) int {
 	for i := range min(len(a), len(b)) {
 		if a[i] != b[i] {
 			return int(a[i]) - int(b[i])

@@ -20,6 +20,8 @@ type view struct {
 	request   DataRequest
 	families  []*familyView
 	selectors []table.Column
+	// decoders are shared by like columns, which keeps a wide row's in the cache.
+	decoders map[string]*cell.Decoder
 	// literal holds every cell of the rows that NewRows made.
 	literal *table.Batch
 	// share returns the text by which any process finds the view.
@@ -59,7 +61,7 @@ type entry struct {
 
 func newView(c *codec, request DataRequest) (*view, error) {
 	request.Columns = slices.Clone(request.Columns)
-	v := &view{codec: c, request: request}
+	v := &view{codec: c, request: request, decoders: map[string]*cell.Decoder{}}
 	v.share = sync.OnceValue(v.register)
 	if request.MinTime < 0 || request.MaxTime != 0 && request.MaxTime <= request.MinTime {
 		return nil, fmt.Errorf("the time range [%d, %d) is negative or empty", request.MinTime, request.MaxTime)
@@ -139,9 +141,14 @@ func (v *view) addColumns(f *familyView, e *entry, columns []*layout.Column, qua
 		if column == f.Map {
 			c.qualifier, c.stored = qualifier, column.Stored+qualifier
 		}
-		if c.decoder, err = cell.NewDecoder(column.Schema, v.instance, override); err != nil {
-			return err
+		spec, _ := json.Marshal(column.Schema) // plain fields cannot fail
+		kind := string(spec) + e.As
+		if v.decoders[kind] == nil {
+			if v.decoders[kind], err = cell.NewDecoder(column.Schema, v.instance, override); err != nil {
+				return err
+			}
 		}
+		c.decoder = v.decoders[kind]
 		name := joinName(f.Name, c.qualifier)
 		c.missing, c.null = fmt.Errorf("%s: %w", name, ErrMissing), fmt.Errorf("%s: %w", name, ErrNull)
 		if c.qualifier == "" {

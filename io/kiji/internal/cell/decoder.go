@@ -1,7 +1,6 @@
 package cell
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -150,21 +149,24 @@ func (d *Decoder) Scalar(cell []byte, v *avro.Scalar) error {
 	return nil
 }
 
-// datum returns any cell as binary Avro under the schema it is read as.
-func (d *Decoder) datum(cell []byte) (s *avro.Schema, datum []byte, null bool, err error) {
-	var v avro.Scalar
+// plain resolves the values that cells without Avro stand for.
+var plain = map[avro.Type]*avro.Resolver{
+	avro.Long:  avro.Resolve(avro.Primitive(avro.Long), avro.Primitive(avro.Long)),
+	avro.Bytes: avro.Resolve(avro.Primitive(avro.Bytes), avro.Primitive(avro.Bytes)),
+}
+
+// datum returns any cell as binary Avro, with the way to read it.
+func (d *Decoder) datum(cell []byte) (r *avro.Resolver, datum []byte, nullable bool, err error) {
 	if d.kind != layout.Avro {
+		var v avro.Scalar
 		err := d.Scalar(cell, &v)
-		return avro.Primitive(v.Type), v.AppendBinary(nil), false, err
+		return plain[v.Type], v.AppendBinary(nil), false, err
 	}
 	p, err := d.plan(cell)
 	if err != nil {
 		return nil, nil, false, err
 	}
-	cell = cell[len(p.prefix):]
-	null = p.nullable && p.resolver.Scalar(cell, &v) == nil && v.Type == avro.Null
-	datum, err = p.resolver.Convert(cell)
-	return p.resolver.Reader(), datum, null, err
+	return p.resolver, cell[len(p.prefix):], p.nullable, nil
 }
 
 // Decode decodes a cell into what target points to. For a null it leaves the
@@ -172,24 +174,29 @@ func (d *Decoder) datum(cell []byte) (s *avro.Schema, datum []byte, null bool, e
 func (d *Decoder) Decode(cell []byte, target any) error {
 	if d.kind == layout.Protobuf || d.kind == layout.RawBytes {
 		if message, ok := target.(proto.Message); ok {
-			return proto.Unmarshal(bytes.Clone(cell), message)
+			return proto.Unmarshal(cell, message)
 		}
 	}
-	s, datum, null, err := d.datum(cell)
-	switch {
-	case err != nil:
+	r, datum, nullable, err := d.datum(cell)
+	if err != nil {
 		return err
-	case null:
-		return ErrNull
 	}
-	return s.Decode(datum, target)
+	if nullable {
+		if v := new(avro.Scalar); r.Scalar(datum, v) == nil && v.Type == avro.Null {
+			return ErrNull
+		}
+	}
+	return r.Decode(datum, target)
 }
 
 // AppendJSON appends a cell's value as plain JSON.
 func (d *Decoder) AppendJSON(dst, cell []byte) ([]byte, error) {
-	s, datum, _, err := d.datum(cell)
+	r, datum, _, err := d.datum(cell)
+	if err == nil {
+		datum, err = r.Convert(datum)
+	}
 	if err != nil {
 		return dst, err
 	}
-	return s.AppendJSON(dst, datum)
+	return r.Reader().AppendJSON(dst, datum)
 }
