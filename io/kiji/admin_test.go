@@ -39,6 +39,14 @@ func TestCreateListAndDrop(t *testing.T) {
 	})
 }
 
+func TestACopyThatLacksAFamilyOpens(t *testing.T) {
+	tabletest.Run(t, func(t *testing.T, url string) {
+		tbl := createHomes(t, url, put(1, "info:zip", 1, 1))
+		check(t, tbl.store.DeleteFamily(t.Context(), tbl.physical, "C"))
+		equal(t, dump(t, opened(t)(Open(t.Context(), url, homesURI))), []string{`{"@id":["a",1],"info":{"zip":1}}`})
+	})
+}
+
 func TestSampleLayoutsCanBeCreated(t *testing.T) {
 	tabletest.Run(t, func(t *testing.T, url string) {
 		for _, name := range []string{"formatted-key", "identity-translator", "job-history", "music-songs", "music-users", "phonebook"} {

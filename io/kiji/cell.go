@@ -158,11 +158,53 @@ func (c Cell) Decode(target any) error {
 	return c.fail(c.column.decoder.Decode(c.Stored(), target))
 }
 
-// Value returns a cell's value as a T, by the rules of [Cell.Decode].
-func Value[T any](c Cell) (T, error) {
-	var v T
-	err := c.Decode(&v)
-	return v, err
+// Value returns a cell's value as a T, by the rules of [Cell.Decode]. It does not
+// allocate for the usual numbers and for bool.
+func Value[T any](c Cell) (value T, err error) {
+	var v avro.Scalar
+	if c.Exists() && isPlain(&value) && c.column.decoder.Scalar(c.Stored(), &v) == nil && setPlain(&value, &v) {
+		return value, nil
+	}
+	target := new(T)
+	err = c.Decode(target)
+	return *target, err
+}
+
+func isPlain(target any) bool {
+	switch target.(type) {
+	case *int, *int32, *int64, *float32, *float64, *bool, *string:
+		return true
+	}
+	return false
+}
+
+// setPlain stores v if it fits the target with no conversion that could fail.
+func setPlain(target any, v *avro.Scalar) bool {
+	whole := v.Type == avro.Int || v.Type == avro.Long
+	switch target := target.(type) {
+	case *int:
+		*target = int(v.Int)
+		return whole && int64(*target) == v.Int
+	case *int32:
+		*target = int32(v.Int)
+		return whole && int64(*target) == v.Int
+	case *int64:
+		*target = v.Int
+		return whole
+	case *float32:
+		*target = float32(v.Float)
+		return v.Type == avro.Float
+	case *float64:
+		*target = v.Float
+		return v.Type == avro.Float || v.Type == avro.Double
+	case *bool:
+		*target = v.Int == 1
+		return v.Type == avro.Boolean
+	case *string:
+		*target = string(v.Bytes)
+		return v.Type == avro.String || v.Type == avro.Enum
+	}
+	return false
 }
 
 // AppendJSON appends the value as plain JSON, in which null is no error. A union

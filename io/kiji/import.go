@@ -29,8 +29,6 @@ const (
 	// RecordsIncomplete counts the fields that a descriptor names and a record
 	// lacks or leaves empty and, without a descriptor, the rows with no cells.
 	RecordsIncomplete = "BULKIMPORTER_RECORDS_INCOMPLETE"
-	// RecordsRejected counts the bad records that were skipped.
-	RecordsRejected = "BULKIMPORTER_RECORDS_REJECTED"
 )
 
 // ImportOptions are the options of [Import].
@@ -132,7 +130,7 @@ func (im *importer) Splittable(file files.File) bool {
 	return format == "json"
 }
 
-func (im *importer) Read(_ context.Context, split *files.Split[*table.Mutations]) error {
+func (im *importer) Read(ctx context.Context, split *files.Split[*table.Mutations]) error {
 	c, err := im.Table.codec()
 	if err != nil {
 		return err
@@ -142,7 +140,7 @@ func (im *importer) Read(_ context.Context, split *files.Split[*table.Mutations]
 		return err
 	}
 	if format, _ := im.format(split.File); format != "json" {
-		return im.readDelimited(c, mapping, split, map[string]delimited.Dialect{"csv": delimited.CSV, "tsv": delimited.TSV}[format])
+		return im.readDelimited(ctx, c, mapping, split, map[string]delimited.Dialect{"csv": delimited.CSV, "tsv": delimited.TSV}[format])
 	}
 	return split.Lines(func(block *files.Block, out *importResults) error {
 		var doc jsondoc.Doc
@@ -155,7 +153,6 @@ func (im *importer) Read(_ context.Context, split *files.Split[*table.Mutations]
 			if err := w.finish(w.jsonLine(&doc, line, mapping)); cell.IsStoreError(err) {
 				return err
 			} else if err != nil {
-				out.Add(RecordsRejected, 1)
 				if err := files.Reject(out, block, start, start+len(bytes.TrimRight(line, "\r\n")), err.Error()); err != nil {
 					return err
 				}

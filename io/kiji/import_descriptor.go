@@ -2,16 +2,16 @@ package kiji
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/csvfile"
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/io/kiji/entity"
 	"github.com/sheaf/sheaf/io/kiji/internal/cell"
@@ -169,9 +169,6 @@ func (w *rowWriter) jsonRecord(root jsondoc.Value, m *mapping) error {
 
 // delimitedRecord stages a record, whose field positions[i] is source i.
 func (w *rowWriter) delimitedRecord(record *delimited.Scanner, m *mapping, positions []int) error {
-	if err := record.Err(); err != nil {
-		return err
-	}
 	for i, column := range m.columns {
 		text := record.Field(positions[i])
 		if len(text) == 0 {
@@ -185,62 +182,36 @@ func (w *rowWriter) delimitedRecord(record *delimited.Scanner, m *mapping, posit
 	return w.identify(m, func(source int) []byte { return record.Field(positions[source]) })
 }
 
-func (im *importer) readDelimited(c *codec, m *mapping, split *files.Split[*table.Mutations], dialect delimited.Dialect) error {
-	src, err := split.Open(0)
-	if err != nil {
-		return err
-	}
-	defer src.Close() //nolint:errcheck // it was only read
+func (im *importer) readDelimited(ctx context.Context, c *codec, m *mapping, split *files.Split[*table.Mutations], dialect delimited.Dialect) error {
 	opts := delimited.Options{Dialect: dialect, Separator: im.Separator, Encoding: im.Encoding, NoHeader: im.Header != nil}
 	if !opts.NoHeader {
 		opts.Want = m.sources
 	}
-	reader, err := delimited.NewReader(src, opts)
-	if err != nil || len(reader.Header.Names) == 0 {
-		return placed(split.File, err)
-	}
-	header := reader.Header
-	if opts.NoHeader {
-		header.Names = im.Header
-	}
-	positions := make([]int, len(m.sources))
-	for i, source := range m.sources {
-		if positions[i], err = header.Index(source); err != nil {
-			return err
+	return csvfile.ReadSplit(ctx, split, opts, func(header *delimited.Header) (_ csvfile.Parser[*table.Mutations], err error) {
+		names, positions := header.Names, make([]int, len(m.sources))
+		if opts.NoHeader {
+			if names = im.Header; len(names) != len(header.Names) {
+				return nil, fmt.Errorf("the first row has %d fields, but the given header names %d", len(header.Names), len(names))
+			}
 		}
-	}
-	for {
-		block, err := reader.Next(nil, batch.TargetSize)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return placed(split.File, err)
+		for i, source := range m.sources {
+			if positions[i], err = delimited.Index(names, source); err != nil {
+				return nil, err
+			}
 		}
-		if err := split.Go(func(out *importResults) error {
-			w := im.newRowWriter(c, 2*len(block.Data))
-			for record := header.Scan(block); record.Next(); {
-				if opts.NoHeader && record.Line() == 1 && record.Err() == nil && slices.Equal(record.Strings(), im.Header) {
+		return func(rows *csvfile.Rows[*table.Mutations], out *importResults) error {
+			w, id := im.newRowWriter(c, 2*rows.Size), positions[len(m.columns)]
+			for rows.Next() {
+				if opts.NoHeader && string(rows.Scanner.Field(id)) == names[id] && slices.Equal(rows.Scanner.Strings(), names) {
 					continue // the file has the header after all
 				}
-				if err := w.finish(w.delimitedRecord(record, m, positions)); err != nil {
-					out.Add(RecordsRejected, 1)
-					bad := files.BadRecord{Source: split.File.Path, Line: record.Line(), Reason: err.Error(), Data: bytes.Clone(record.Record())}
-					if err := reject(out, bad, err); err != nil {
-						return err
-					}
+				if err := w.finish(w.delimitedRecord(rows.Scanner, m, positions)); cell.IsStoreError(err) {
+					return err
+				} else if err != nil {
+					rows.Reject(err)
 				}
 			}
 			return w.emit(out)
-		}); err != nil {
-			return err
-		}
-	}
-}
-
-// placed gives a fault in a delimited file the usual form, FILE:LINE: cause.
-func placed(file files.File, err error) error {
-	if e, ok := errors.AsType[*delimited.Error](err); ok {
-		return files.BadRecord{Source: file.Path, Line: e.Line, Reason: e.Cause.Error()}
-	}
-	return err
+		}, nil
+	})
 }

@@ -75,7 +75,7 @@ func TestImportBadLines(t *testing.T) {
 			defer func() { rejected = testkit.Collect[files.BadRecord](s, opts.Rejects.Records(s)) }()
 			return Import(s, tbl, []string{tempFile(t, "rows.jsonl", text)}, opts)
 		})
-		equal(t, []int64{result.Counter(RecordsProcessed), result.Counter(RecordsIncomplete), result.Counter(RecordsRejected)}, []int64{2, 1, int64(len(badLines))})
+		equal(t, []int64{result.Counter(RecordsProcessed), result.Counter(RecordsIncomplete), result.Counter("BAD_RECORDS")}, []int64{2, 1, int64(len(badLines))})
 		equal(t, len(rejected()), len(badLines))
 		for _, record := range rejected() {
 			fails(t, record, badLines[record.Line-3][1])

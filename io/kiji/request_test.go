@@ -127,6 +127,22 @@ func TestRowFilters(t *testing.T) {
 	})
 }
 
+func TestManyColumnsBecomeOneRange(t *testing.T) {
+	desc := homesDesc(layout.Short)
+	info := &desc.Groups[0].Families[0]
+	info.Columns = append(info.Columns, layout.ColumnDesc{Element: layout.Element{Name: "ninth"}, Schema: info.Columns[0].Schema})
+	var request DataRequest
+	for _, c := range info.Columns {
+		request.Columns = append(request.Columns, Column{Name: "info:" + c.Name})
+	}
+	for versions, want := range map[int]string{1: "zip@2 ninth@2", 2: "zip@2 ninth@2 ninth@1"} {
+		request.Columns[8].MaxVersions = versions
+		row := must(NewRows(must(layout.New(desc)), request, put(1, "info:zip", 1, 1), put(1, "info:zip", 2, 1), put(1, "info:ninth", 1, 1), put(1, "info:ninth", 2, 1)))[0]
+		equal(t, cellNames(row, "info"), want)
+		equal(t, len(row.batch.view.selectors) == 1, versions == 1)
+	}
+}
+
 func TestSampleKeepsItsShare(t *testing.T) {
 	tabletest.Run(t, func(t *testing.T, url string) {
 		var puts []Put

@@ -49,12 +49,13 @@ func (r Row) Cell(family, qualifier string) Cell {
 		r.refusePaged(f)
 	}
 	lo, hi := cells.Span(r.index)
-	stored := c.stored
-	if c == f.whole {
-		stored += qualifier
-	} else if i := lo + c.rank; i < hi && c.entry.MaxVersions <= 1 && isAt(cells, i, f.Stored, stored) {
-		return Cell{r, i, c}
+	if c != f.whole {
+		if i := lo + c.rank; i < hi && c.entry.MaxVersions <= 1 && isAt(cells, i, f.Stored, c.stored) {
+			return Cell{r, i, c}
+		}
+		qualifier = ""
 	}
+	stored := c.stored + qualifier
 	if i := seek(cells, lo, hi, f.Stored, stored); i < hi && isAt(cells, i, f.Stored, stored) {
 		return Cell{r, i, c}
 	}

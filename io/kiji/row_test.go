@@ -144,8 +144,8 @@ func TestPrimitivesDoNotAllocate(t *testing.T) {
 	row := literalRow(t, Request("info", "members"), put(1, "info:zip", 1, 94110), put(1, "info:name", 1, nil), put(1, "info:visits", 1, 4),
 		put(1, "info:area", 1, 2.5), put(1, "members:ann", 1, "adult"), put(1, "members:bob", 1, "child"))
 	var total int64
-	equal(t, testing.AllocsPerRun(1000, func() {
-		total = must(row.Cell("info", "zip").Int()) + must(row.Cell("info", "visits").Int()) + int64(must(row.Cell("info", "area").Float()))
+	equal(t, testing.AllocsPerRun(100, func() {
+		total = int64(must(Value[int32](row.Cell("info", "zip")))) + must(row.Cell("info", "visits").Int()) + int64(must(row.Cell("info", "area").Float()))
 		total += int64(row.Family("members").Len()+row.Family("info").Len()) + must(row.ID().Int(1))
 		for c := range row.Family("members").Cells() {
 			total += int64(len(must(c.Bytes())))

@@ -131,8 +131,12 @@ func load(ctx context.Context, store *table.Store, ref tableRef) (*codec, error)
 		return nil, err
 	}
 	for _, want := range instance.Physical(c.layout).Families {
-		have, _ := stored.Family(want.Name) // a read of a missing family reports it
-		if looser(have.MaxVersions, want.MaxVersions) || looser(have.TTL, want.TTL) {
+		have, missing := stored.Family(want.Name)
+		if missing != nil && ref.Layout == "" { // a copy made from cells lacks the families that had none
+			if err := store.SetFamily(ctx, c.physical, want); err != nil {
+				return nil, err
+			}
+		} else if looser(have.MaxVersions, want.MaxVersions) || looser(have.TTL, want.TTL) {
 			c.lax = append(c.lax, want)
 		}
 	}

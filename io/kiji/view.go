@@ -38,7 +38,9 @@ type familyView struct {
 	// Otherwise the requested columns:
 	columns []*columnView // in stored order
 	byName  map[string]*columnView
-	paged   bool // some of the cells are left in the store
+
+	selectors []table.Column
+	paged     bool // some of the cells are left in the store
 }
 
 // columnView is a requested column, or a whole map family.
@@ -85,8 +87,25 @@ func newView(c *codec, request DataRequest) (*view, error) {
 			column.rank = rank
 			rank++
 		}
+		v.selectors = append(v.selectors, f.merged()...)
 	}
 	return v, nil
+}
+
+// merged returns the family's selectors: one, if they name all its columns alike,
+// since a store tests each selector against each cell.
+func (f *familyView) merged() []table.Column {
+	const few = 8
+	if len(f.selectors) <= few || len(f.columns) != len(f.Columns) || f.paged {
+		return f.selectors
+	}
+	all := table.Column{Family: f.Stored, Qualifiers: table.Prefix([]byte(f.Prefix)), Versions: f.selectors[0].Versions}
+	for _, c := range f.columns {
+		if c.entry.Filter.terms != nil || c.entry.selectors[0].Versions != all.Versions {
+			return f.selectors
+		}
+	}
+	return []table.Column{all}
 }
 
 func (v *view) add(column Column) error {
@@ -119,11 +138,12 @@ func (v *view) add(column Column) error {
 	if e.selectors, err = column.selectors(family, qualifier); err != nil {
 		return err
 	}
+	f.paged = f.paged || column.PageSize > 0
 	for _, s := range e.selectors {
 		if column.PageSize > 0 {
-			s.Limit, f.paged = 1, true // one cell shows that the row has any
+			s.Limit = 1 // one cell shows that the row has any
 		}
-		v.selectors = append(v.selectors, s)
+		f.selectors = append(f.selectors, s)
 	}
 	if qualifier == "" {
 		f.entry = e
