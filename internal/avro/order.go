@@ -6,13 +6,6 @@ import (
 	"math"
 )
 
-// Cut returns the value that src starts with, and the bytes after it.
-func (s *Schema) Cut(src []byte) (value, rest []byte, err error) {
-	in := input{rest: src}
-	in.skip(s)
-	return src[:len(src)-len(in.rest)], in.rest, in.err
-}
-
 // First returns the scalar that a well-formed value starts with: the value
 // itself, or else a record's first field. Of a union it gives the branch's
 // position as an int, and of an array or map only the type.
