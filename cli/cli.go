@@ -34,8 +34,15 @@ func Main() {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
-	os.Exit(execute(ctx, os.Args[1:]))
+	status := execute(ctx, os.Args[1:])
+	for _, cleanUp := range atExit {
+		cleanUp()
+	}
+	os.Exit(status)
 }
+
+// atExit removes what a command leaves behind, however it ended.
+var atExit []func()
 
 // commands build the top-level commands. Each file adds its own from init.
 var commands []func(*app) *cobra.Command
@@ -54,7 +61,7 @@ func execute(ctx context.Context, args []string) int {
 	cmd := root
 	args, err := templateArgs(args)
 	if err == nil {
-		root.SetArgs(args)
+		root.SetArgs(hadoopSpelling(args))
 		cmd, err = root.ExecuteContextC(ctx)
 	}
 	if err == nil || errors.Is(err, errNotRun) {
@@ -74,6 +81,16 @@ func execute(ctx context.Context, args []string) int {
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
 	return exitFailed
+}
+
+// hadoopSpelling accepts Hadoop's -conf, which has only one dash.
+func hadoopSpelling(args []string) []string {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if args[i] == "-conf" {
+			args[i] = "--conf"
+		}
+	}
+	return args
 }
 
 // prepare completes a tree of commands. started tells an error from a command

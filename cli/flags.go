@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/runners"
@@ -35,6 +36,7 @@ type app struct {
 	compression string
 
 	jobs  []jobReport
+	reads []job.Place
 	graph []byte
 }
 

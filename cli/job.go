@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
+	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/runners"
 )
@@ -37,6 +38,9 @@ func (a *app) runStep(cmd *cobra.Command, step string, build func(beam.Scope) er
 	}
 	p, err := a.build(step, build)
 	if err != nil {
+		return runners.Result{}, err
+	}
+	if err := a.protectInputs(p); err != nil {
 		return runners.Result{}, err
 	}
 	if a.graphPath != "" {
@@ -74,6 +78,23 @@ func (a *app) build(step string, build func(beam.Scope) error) (*beam.Pipeline, 
 		return p, err
 	}
 	return p, files.WriteRejects(s, a.rejects, stepPath(a.rejectsPath, step), files.WriteOptions{Overwrite: a.overwrite})
+}
+
+// protectInputs refuses to write over what this job or an earlier one reads, be
+// it with an output, the report or the graph.
+func (a *app) protectInputs(p *beam.Pipeline) error {
+	plan, err := job.Inspect(p)
+	if err != nil {
+		return err
+	}
+	a.reads = append(a.reads, plan.Reads...)
+	plan.Reads = a.reads
+	for _, path := range []string{a.reportPath, a.graphPath} {
+		if path != "" {
+			plan.Writes = append(plan.Writes, files.PlaceOf(path))
+		}
+	}
+	return plan.Check()
 }
 
 // stepPath gives each job of a command its own place: bad.jsonl becomes

@@ -8,11 +8,14 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/io/files"
 )
 
 // A Step is one Beam run of a job that needs several, because a later one reads
 // what an earlier one stored. Build a step only once those before it have run.
 type Step struct {
-	Name  string
-	Build func(context.Context, beam.Scope) error
+	Name string
+	// Build adds the step to a pipeline. Its sources take the given options.
+	Build func(context.Context, beam.Scope, files.ReadOptions) error
 }

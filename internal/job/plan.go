@@ -47,8 +47,7 @@ func (p *Plan) Include(v any) {
 	}
 }
 
-// Inspect returns the plan of a pipeline. It refuses one that would replace its
-// own input, or write two outputs to one path.
+// Inspect returns the plan of a pipeline, checked.
 func Inspect(p *beam.Pipeline) (*Plan, error) {
 	edges, _, err := p.Build()
 	if err != nil {
@@ -60,20 +59,26 @@ func Inspect(p *beam.Pipeline) (*Plan, error) {
 			plan.Include(edge.DoFn.Recv)
 		}
 	}
-	for i, out := range plan.Writes {
+	return plan, plan.Check()
+}
+
+// Check refuses a plan that would replace its own input, or write two outputs to
+// one path.
+func (p *Plan) Check() error {
+	for i, out := range p.Writes {
 		if out.Path == "" {
 			continue
 		}
-		for _, in := range plan.Reads {
+		for _, in := range p.Reads {
 			if in.Path == out.Path || strings.HasPrefix(in.Path, out.Path+"/") {
-				return nil, fmt.Errorf("%s is an input and also lies in the output %s; write somewhere else", in.Name, out.Name)
+				return fmt.Errorf("%s is an input and also lies in the output %s; write somewhere else", in.Name, out.Name)
 			}
 		}
-		for _, other := range plan.Writes[:i] {
+		for _, other := range p.Writes[:i] {
 			if other.Path == out.Path {
-				return nil, fmt.Errorf("%s is given for two outputs", out.Name)
+				return fmt.Errorf("%s is given for two outputs", out.Name)
 			}
 		}
 	}
-	return plan, nil
+	return nil
 }

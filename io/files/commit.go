@@ -50,7 +50,7 @@ type commitFn struct {
 }
 
 func (fn *commitFn) Describe(plan *job.Plan) {
-	plan.Writes = append(plan.Writes, placeOf(fn.To.Path))
+	plan.Writes = append(plan.Writes, PlaceOf(fn.To.Path))
 	plan.Before = append(plan.Before, func(ctx context.Context) error {
 		// This finds an unwritable path before the work is done.
 		w, err := fn.To.Create(ctx, "")

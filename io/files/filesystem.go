@@ -72,8 +72,8 @@ func canonical(path string) string {
 	return strings.TrimRight(path, "/")
 }
 
-// placeOf describes a path to the runner.
-func placeOf(path string) job.Place {
+// PlaceOf describes a path to the runner.
+func PlaceOf(path string) job.Place {
 	place := job.Place{Name: path, Path: canonical(path)}
 	if scheme(path) == "file" {
 		place.Fix = "use a gs://, s3:// or hdfs:// path"
@@ -85,7 +85,7 @@ func placeOf(path string) job.Place {
 // [Read]. Call it from the DoFn's Describe method.
 func Declare(plan *job.Plan, inputs ...File) {
 	for _, file := range inputs {
-		plan.Reads = append(plan.Reads, placeOf(file.Path))
+		plan.Reads = append(plan.Reads, PlaceOf(file.Path))
 	}
 }
 
