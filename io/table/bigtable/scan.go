@@ -106,8 +106,9 @@ func compareItems(a, b bt.ReadItem) int {
 // bytesOf views s as bytes, which must not be changed.
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// readRows streams rows to f. The client resumes a stream that was cut; this
-// also resumes one that was throttled, and gives up on one that stays silent.
+// readRows streams rows to f. The client resumes a stream that was cut between
+// rows; this also resumes one that was cut within a row or throttled, and gives
+// up on one that stays silent.
 func (s *store) readRows(ctx context.Context, name string, ranges []table.Range, filter bt.Filter, f func(bt.Row) bool) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -127,11 +128,17 @@ func (s *store) readRows(ctx context.Context, name string, ranges []table.Range,
 		if last != before {
 			pause, progress = s.backoff(), time.Now()
 		}
-		if !throttled(err) || time.Since(progress) > s.timeout || gax.Sleep(ctx, pause.Pause()) != nil {
+		if !throttled(err) && !cutInRow(err) || time.Since(progress) > s.timeout || gax.Sleep(ctx, pause.Pause()) != nil {
 			return s.explain(ctx, err)
 		}
 	}
 	return nil
+}
+
+// cutInRow recognizes the client's error, which has no type or code, for a
+// response that ends within a row.
+func cutInRow(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "invalid state for end of stream")
 }
 
 // silentTimeouts is how many timeouts a read may last without a row while the

@@ -14,8 +14,8 @@ import (
 )
 
 // smallWrite is the size up to which a write is cheaper through Pebble's log
-// than as a sorted file.
-const smallWrite = 2 << 20
+// than as a sorted file. Tests lower it.
+var smallWrite = 2 << 20
 
 func (s *store) Apply(ctx context.Context, m *table.Mutations) error {
 	return s.change(ctx, m.Table, func(t tableInfo) error { return s.apply(ctx, t.ID, m) })

@@ -29,7 +29,7 @@ type engine struct {
 	fail    context.CancelCauseFunc
 }
 
-func openEngine(storeDir string, files vfs.FS) (*engine, error) {
+func openEngine(storeDir string, files vfs.FS, mustExist bool) (*engine, error) {
 	dir := filepath.Join(storeDir, cellsDir)
 	if err := files.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("creating the local store: %w", err)
@@ -41,8 +41,9 @@ func openEngine(storeDir string, files vfs.FS) (*engine, error) {
 	e := &engine{lock: lock}
 	e.broken, e.fail = context.WithCancelCause(context.Background())
 	e.options = &pebble.Options{
-		FS:   files,
-		Lock: lock,
+		FS:               engineFS{files, e},
+		Lock:             lock,
+		ErrorIfNotExists: mustExist,
 		// Pinned, so that a newer Pebble does not change the stored format.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		Logger:             e,
@@ -52,7 +53,7 @@ func openEngine(storeDir string, files vfs.FS) (*engine, error) {
 			DataCorruption: func(pebble.DataCorruptionInfo) {},
 		},
 		CacheSize:               cacheSize,
-		MemTableSize:            2 * smallWrite,
+		MemTableSize:            4 << 20,
 		BlockPropertyCollectors: []func() pebble.BlockPropertyCollector{newSampler},
 		// A short-lived process must not wait for compactions: see tidy.
 		DisableAutomaticCompactions: true,
@@ -78,6 +79,9 @@ func openEngine(storeDir string, files vfs.FS) (*engine, error) {
 	if err != nil {
 		if e.broken.Err() == nil {
 			err = errors.Join(err, lock.Close())
+		}
+		if errors.Is(err, pebble.ErrDBDoesNotExist) {
+			return nil, fmt.Errorf("the local store %s has lost its cells: restore %s, or delete the store", storeDir, dir)
 		}
 		return nil, fmt.Errorf("opening the local store %s: %w", storeDir, err)
 	}
@@ -144,4 +148,31 @@ func (*engine) Errorf(string, ...any) {}
 func (e *engine) Fatalf(format string, args ...any) {
 	e.fail(fmt.Errorf(format, args...))
 	select {}
+}
+
+// engineFS makes a folder that cannot be synced a fatal fault too. Pebble would
+// panic, on a goroutine of its own.
+type engineFS struct {
+	vfs.FS
+	engine *engine
+}
+
+func (f engineFS) OpenDir(name string) (vfs.File, error) {
+	dir, err := f.FS.OpenDir(name)
+	if err != nil {
+		return nil, err
+	}
+	return engineDir{dir, f.engine}, nil
+}
+
+type engineDir struct {
+	vfs.File
+	engine *engine
+}
+
+func (d engineDir) Sync() error {
+	if err := d.File.Sync(); err != nil {
+		d.engine.Fatalf("%w", err)
+	}
+	return nil
 }

@@ -30,6 +30,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -68,26 +69,28 @@ type store struct {
 func open(dir string, files vfs.FS) (*store, error) {
 	s := &store{dir: dir, fs: files, touched: map[string]int{}}
 	s.catalog.Store(&catalog{Format: formatVersion})
-	entries, err := os.ReadDir(dir)
+	// This refuses a newer format before Pebble touches it.
+	c, err := readCatalog(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
+		return s, checkUnused(dir)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("opening the local store: %w", err)
-	}
-	// Refuse a newer format before Pebble touches it.
-	if _, err := readCatalog(dir); errors.Is(err, fs.ErrNotExist) {
-		// Someone else's staging folder must not be emptied.
-		for _, e := range entries {
-			if e.Name() == stagingDir {
-				return nil, fmt.Errorf("%s has a %s folder but no %s, so it is not a local store: name a new or empty folder", dir, stagingDir, catalogFile)
-			}
-		}
-		return s, nil
-	} else if err != nil {
 		return nil, err
 	}
+	s.catalog.Store(c)
 	return s, s.attach()
+}
+
+// checkUnused reports why a folder without a catalog cannot become a store.
+func checkUnused(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, stagingDir)); err == nil {
+		return fmt.Errorf("%s has a %s folder but no %s, so it is not a local store: name a new or empty folder", dir, stagingDir, catalogFile)
+	}
+	files, _ := os.ReadDir(filepath.Join(dir, cellsDir))
+	if slices.ContainsFunc(files, func(f fs.DirEntry) bool { return filepath.Ext(f.Name()) == ".sst" }) {
+		return fmt.Errorf("%s has cells but no %s: restore that file, or name a new or empty folder", dir, catalogFile)
+	}
+	return nil
 }
 
 // attach locks the store and opens it, creating it if need be.
@@ -95,16 +98,16 @@ func (s *store) attach() (err error) {
 	if s.engine != nil {
 		return nil
 	}
-	e, err := openEngine(s.dir, s.fs)
+	e, err := openEngine(s.dir, s.fs, s.catalog.Load().LastID > 0)
 	if err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, e.close())
+			_ = e.close() // err says what matters
 		}
 	}()
-	// Read under the lock: another process may have been here since open.
+	// Read again under the lock: another process may have been here since.
 	c, err := readCatalog(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		c = s.catalog.Load()

@@ -31,8 +31,9 @@ func newSampler() pebble.BlockPropertyCollector { return new(sampler) }
 
 func (*sampler) Name() string { return samplesProperty }
 
-func (s *sampler) AddPointKey(key sstable.InternalKey, value []byte) error {
-	if s.bytes += len(key.UserKey) + len(value); s.bytes >= sampleEvery {
+// AddPointKey is not shown values; stage adds their sizes itself.
+func (s *sampler) AddPointKey(key sstable.InternalKey, _ []byte) error {
+	if s.bytes += len(key.UserKey); s.bytes >= sampleEvery {
 		row, _ := cutEscaped(nil, key.UserKey[idSize:])
 		s.samples, s.bytes = appendEscaped(binary.AppendUvarint(s.samples, uint64(s.bytes)), row), 0
 	}
@@ -53,8 +54,8 @@ func (*sampler) AddCollectedWithSuffixReplacement(_, _, _ []byte) error {
 	return errors.ErrUnsupported
 }
 
-// SampleKeys counts bytes before compression, and leaves out the few that are
-// still only in Pebble's log.
+// SampleKeys counts bytes before compression, and leaves out some of those that
+// came through Pebble's log since the table was last rewritten.
 func (s *store) SampleKeys(_ context.Context, name string) ([]table.KeySample, error) {
 	t, err := s.table(name)
 	if err != nil {

@@ -23,8 +23,15 @@ func (s *store) stage(fill func(set func(key, value []byte) error) error) (stage
 	if err != nil {
 		return stagedFile{}, err
 	}
-	w := sstable.NewWriter(writable{f, bufio.NewWriterSize(f, 256<<10)}, s.engine.options.MakeWriterOptions(0, s.engine.TableFormat()))
-	if err := cmp.Or(fill(w.Set), w.Close()); err != nil {
+	samples := new(sampler)
+	options := s.engine.options.MakeWriterOptions(0, s.engine.TableFormat())
+	options.BlockPropertyCollectors = []func() sstable.BlockPropertyCollector{func() sstable.BlockPropertyCollector { return samples }}
+	w := sstable.NewWriter(writable{f, bufio.NewWriterSize(f, 256<<10)}, options)
+	err = fill(func(key, value []byte) error {
+		samples.bytes += len(value)
+		return w.Set(key, value)
+	})
+	if err := cmp.Or(err, w.Close()); err != nil {
 		s.discard(file)
 		return stagedFile{}, err
 	}

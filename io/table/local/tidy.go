@@ -19,7 +19,7 @@ type footprint struct {
 // outgrows reports whether a table that had the settled footprint is worth
 // rewriting. Growth by a factor keeps the total cost linear in what is written.
 func (f footprint) outgrows(settled footprint) bool {
-	return f.Files > 2*settled.Files+32 || f.Bytes > settled.Bytes*5/2+(1<<20)
+	return f.Files > 2*settled.Files+32 || f.Bytes > settled.Bytes*5/2+int64(smallWrite/2)
 }
 
 func (s *store) footprint(t tableInfo) (f footprint, err error) {
