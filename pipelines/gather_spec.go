@@ -49,7 +49,7 @@ func (g Gather) parseOutput(job *gatherJob) error {
 		return fmt.Errorf("there is no format %q; choose from %s", format, strings.Join(gatherFormats, ", "))
 	case format == "kiji" || format == "" && spec["table"] != "":
 		return job.setTable(spec["table"])
-	case spec["file"] == "" && (kijiStyle || format == "map" || spec["table"] != "" || format == "" && g.Output != ""):
+	case spec["file"] == "" && g.Output != "" && (len(spec) > 1 || format == "" || format == "map"):
 		return errors.New("it needs file=DIR")
 	}
 	// Kiji requires nsplits, and its outputs are folders whatever their names.
