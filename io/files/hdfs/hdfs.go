@@ -17,7 +17,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"strconv"
 	"time"
@@ -113,59 +112,6 @@ func (r *reader) Read(p []byte) (int, error) {
 }
 
 func (r *reader) Close() error { return r.file.Close() }
-
-func (fileSystem) Create(ctx context.Context, url string) (io.WriteCloser, error) {
-	client, name, err := connect(ctx, url)
-	if err == nil {
-		err = client.MkdirAll(path.Dir(name), folderMode)
-	}
-	var w *hdfs.FileWriter
-	if err == nil {
-		w, err = client.Create(name)
-	}
-	if errors.Is(err, os.ErrExist) {
-		if err = client.Remove(name); err == nil {
-			w, err = client.Create(name)
-		}
-	}
-	if err != nil {
-		return nil, failed("create", url, err)
-	}
-	return &writer{ctx: ctx, file: w, url: url}, nil
-}
-
-type writer struct {
-	ctx  context.Context
-	file *hdfs.FileWriter
-	url  string
-}
-
-func (w *writer) Write(p []byte) (n int, err error) {
-	if err = errors.Join(w.ctx.Err(), w.file.SetDeadline(time.Now().Add(timeout))); err == nil {
-		n, err = w.file.Write(p)
-	}
-	return n, failed("write", w.url, err)
-}
-
-// Close waits, as Hadoop's client does, until the name node has heard of the last block.
-func (w *writer) Close() error {
-	deadline := time.Now().Add(timeout)
-	err := w.file.SetDeadline(deadline)
-	for pause := 2 * time.Millisecond; err == nil; pause = min(2*pause, time.Second) {
-		if err = w.ctx.Err(); err != nil {
-			break
-		}
-		if err = w.file.Close(); !errors.Is(err, hdfs.ErrReplicating) || time.Now().After(deadline) {
-			break
-		}
-		err = nil
-		time.Sleep(pause)
-	}
-	if err != nil {
-		_ = w.file.Abandon() // the first error is the one that matters
-	}
-	return failed("close", w.url, err)
-}
 
 func (fileSystem) Rename(ctx context.Context, from, to string) error {
 	client, source, err := connect(ctx, from)
