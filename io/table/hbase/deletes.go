@@ -1,0 +1,92 @@
+package hbase
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/hbaseexport"
+	"github.com/sheaf/sheaf/io/table"
+)
+
+// markers is some of a table's delete markers.
+type markers struct {
+	Table string
+	Cells []marker
+}
+
+type marker struct {
+	Row, Family, Qualifier []byte
+	Timestamp, Kind        int64
+}
+
+type markerFinder struct{ cells []hbaseexport.Cell }
+
+func (f *markerFinder) Map(_ context.Context, in records, out *files.Results[markers]) error {
+	found := markers{Table: in.Table}
+	for _, value := range in.Batch.All() {
+		var err error
+		if f.cells, err = hbaseexport.AppendCells(f.cells[:0], value); err != nil {
+			continue // the putter reports it
+		}
+		for i := range f.cells {
+			if c := &f.cells[i]; c.Kind != hbaseexport.Put {
+				found.Cells = append(found.Cells, marker{bytes.Clone(c.Row), bytes.Clone(c.Family), bytes.Clone(c.Qualifier), c.Timestamp, int64(c.Kind)})
+			}
+		}
+	}
+	if len(found.Cells) == 0 {
+		return nil
+	}
+	out.Add(DeleteMarkers, int64(len(found.Cells)))
+	return out.Emit(found)
+}
+
+// afterFn holds markers back until its side input exists.
+type afterFn struct{}
+
+func (*afterFn) ProcessElement(m markers, _ int64) markers { return m }
+
+// deleter deletes the stored cells that markers cover. A store has no marker of
+// its own, nor a way to delete a family up to a timestamp, so it reads the rows.
+type deleter struct{ URL string }
+
+func (d *deleter) Map(ctx context.Context, in markers, out *files.Results[*table.Mutations]) error {
+	byRow := map[string]*hbaseexport.Markers{}
+	query := table.Query{Columns: []table.Column{{StripValues: true}}}
+	for _, m := range in.Cells {
+		if table.CheckCell(m.Row, nil, 0, nil) != nil {
+			continue // no such row can be stored
+		}
+		if byRow[string(m.Row)] == nil {
+			byRow[string(m.Row)] = new(hbaseexport.Markers)
+			query.Ranges = append(query.Ranges, table.Only(m.Row))
+		}
+		byRow[string(m.Row)].Add(&hbaseexport.Cell{Family: m.Family, Qualifier: m.Qualifier, Timestamp: m.Timestamp, Kind: hbaseexport.Kind(m.Kind)})
+	}
+	if len(byRow) == 0 {
+		return nil
+	}
+	deletes := table.NewMutations(in.Table, 0)
+	err := withStore(ctx, d.URL, func(store *table.Store) error {
+		for rows, err := range store.Scan(ctx, in.Table, query) {
+			if err != nil {
+				return err
+			}
+			for i := range rows.Len() {
+				row := rows.Row(i)
+				for _, c := range row.Cells {
+					if byRow[string(row.Key)].Hides([]byte(c.Family), c.Qualifier, c.Timestamp) {
+						deletes.DeleteCells(row.Key, c.Family, c.Qualifier, table.TimeRange{Start: c.Timestamp, End: c.Timestamp + 1})
+					}
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || deletes.Len() == 0 {
+		return err
+	}
+	out.Add(CellsDeleted, int64(deletes.Len()))
+	return out.Emit(deletes)
+}

@@ -1,0 +1,151 @@
+// Package hbase loads the output of HBase's Export job into a store's tables.
+package hbase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/hbaseexport"
+	"github.com/sheaf/sheaf/io/files/seqfile"
+	"github.com/sheaf/sheaf/io/files/seqfile/seq"
+	"github.com/sheaf/sheaf/io/table"
+)
+
+func init() {
+	files.RegisterFormat[format]()
+	batch.RegisterMap[*putter]()
+	batch.RegisterMap[*markerFinder]()
+	batch.RegisterMap[*deleter]()
+	travel.Register[createFn]()
+	travel.Register[afterFn]()
+}
+
+// The counters of an import, in the group "hbase". The table's writer adds
+// CELLS_WRITTEN.
+const (
+	RecordsRead   = "RECORDS_READ" // a row, or a part of one
+	CellsRead     = "CELLS_READ"
+	DeleteMarkers = "DELETE_MARKERS"
+	CellsDeleted  = "CELLS_DELETED" // in the export or in the table
+
+	group = "hbase"
+)
+
+// An Export is the files of one table.
+type Export struct {
+	Table string
+	Files []files.File
+}
+
+// Import loads exports into the store at url, creating tables and families as
+// needed. New families keep every version. It returns a PCollection of one
+// int64, which appears once every change is durable.
+//
+// Delete markers are applied as in HBase: they hide the cells that they cover
+// wherever those come from, the table's earlier contents included. A cell that
+// the store cannot hold is a bad record. A failed job may have applied some of
+// its changes; running it again completes them.
+func Import(s beam.Scope, url string, exports []Export, opts files.ReadOptions) (done beam.PCollection, err error) {
+	s = s.Scope("hbase.Import")
+	if url, err = table.Resolve(url); err != nil {
+		return done, err
+	}
+	if len(exports) == 0 {
+		return done, errors.New("no exports were given")
+	}
+	create := &createFn{URL: url}
+	var parts []beam.PCollection
+	for _, export := range exports {
+		if err := (table.Schema{Name: export.Table}).Validate(); err != nil {
+			return done, err
+		}
+		part, err := files.Read(s, export.Files, format{export.Table}, group, opts)
+		if err != nil {
+			return done, err
+		}
+		parts, create.Tables = append(parts, part), append(create.Tables, export.Table)
+	}
+	records := beam.Flatten(s, parts...)
+
+	puts, err := batch.Map(s, records, &putter{URL: url}, group, opts.Rejects)
+	if err != nil {
+		return done, err
+	}
+	written, err := table.WriteAndCount(s, url, puts, table.WriteOptions{})
+	if err != nil {
+		return done, err
+	}
+	// A marker may cover cells in other records, so markers go last, against the store.
+	markers, err := batch.Map(s, records, &markerFinder{}, group, nil)
+	if err != nil {
+		return done, err
+	}
+	markers = beam.ParDo(s, &afterFn{}, markers, beam.SideInput{Input: beam.ParDo(s, create, written)})
+	deletes, err := batch.Map(s, markers, &deleter{URL: url}, group, nil)
+	if err != nil {
+		return done, err
+	}
+	return table.WriteAndCount(s, url, deletes, table.WriteOptions{NoCounters: true})
+}
+
+// records is some of an export's records, and where they are from.
+type records struct {
+	Table, Path string
+	Batch       seq.Batch
+}
+
+type format struct{ Table string }
+
+func (format) Splittable(files.File) bool { return true }
+
+func (f format) Read(_ context.Context, split *files.Split[records]) error {
+	return seqfile.ReadSplit(split, func(h seq.Header) (seqfile.Decoder[records], error) {
+		if err := seqfile.Expect(h, hbaseexport.KeyClass, hbaseexport.ValueClass); err != nil {
+			return nil, fmt.Errorf("not an HBase export: %w", err)
+		}
+		return func(b seq.Batch, _ int64, out *files.Results[records]) error {
+			out.Add(RecordsRead, int64(b.Count))
+			return out.Emit(records{Table: f.Table, Path: split.File.Path, Batch: b})
+		}, nil
+	})
+}
+
+func withStore(ctx context.Context, url string, use func(*table.Store) error) error {
+	store, err := table.Open(ctx, url)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(store), store.Close())
+}
+
+// ensure creates a table or adds families to it.
+func ensure(ctx context.Context, url string, schema table.Schema) error {
+	return withStore(ctx, url, func(store *table.Store) error {
+		if store.EnsureTable(ctx, schema) == nil {
+			return nil
+		}
+		return store.EnsureTable(ctx, schema) // another worker may have added the same family
+	})
+}
+
+// createFn creates the tables whose exports had no cells.
+type createFn struct {
+	URL    string
+	Tables []string
+}
+
+func (fn *createFn) ProcessElement(ctx context.Context, written int64) (int64, error) {
+	for _, name := range fn.Tables {
+		if err := ensure(ctx, fn.URL, table.Schema{Name: name}); err != nil {
+			return 0, job.Fail(ctx, err)
+		}
+	}
+	return written, nil
+}
