@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // MaxDepth is how deeply MapWritables may nest.
@@ -159,8 +161,8 @@ func appendMapJSON(dst, value []byte) ([]byte, error) {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(appendJSONString(dst, e[0].bytes), `:{"class":`...)
-		dst = append(appendJSONString(dst, []byte(e[1].Class.SimpleName())), `,"value":`...)
+		dst = append(jsondoc.AppendString(dst, e[0].bytes), `:{"class":`...)
+		dst = append(jsondoc.AppendString(dst, e[1].Class.SimpleName()), `,"value":`...)
 		if dst, err = e[1].AppendJSON(dst, e[1].bytes); err != nil {
 			return dst, err
 		}

@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"math"
 	"strconv"
+
+	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
 // scalar describes a built-in class by the Go value T of its well-formed bytes.
@@ -55,7 +57,7 @@ func init() {
 		size: textSize, get: func(b []byte) []byte { _, n := ReadVLong(b); return b[n:] },
 		export:  func(b []byte) any { return string(b) },
 		compare: bytes.Compare, hash: HashBytes[[]byte],
-		toString: func(dst, b []byte) []byte { return append(dst, b...) }, toJSON: appendJSONString,
+		toString: func(dst, b []byte) []byte { return append(dst, b...) }, toJSON: jsondoc.AppendString[[]byte],
 	}.register(Text)
 
 	blob := scalar[[]byte]{

@@ -3,7 +3,6 @@ package writable
 import (
 	"bytes"
 	"encoding/hex"
-	"encoding/json"
 	"math"
 	"strconv"
 )
@@ -53,17 +52,4 @@ func AppendBytesString(dst, b []byte) []byte {
 		dst = hex.AppendEncode(dst, b[i:i+1])
 	}
 	return dst
-}
-
-func appendJSONString(dst, s []byte) []byte {
-	for _, c := range s {
-		if c < ' ' || c >= 0x7f || c == '"' || c == '\\' {
-			out := bytes.NewBuffer(dst)
-			encoder := json.NewEncoder(out)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(string(s)) // a string into a buffer cannot fail
-			return out.Bytes()[:out.Len()-1]
-		}
-	}
-	return append(append(append(dst, '"'), s...), '"')
 }
