@@ -20,8 +20,8 @@ import (
 
 func init() { batch.RegisterMap[*exportDecoder]() }
 
-// exportScheme starts a source that is an Accumulo table's files.
-const exportScheme = "accumulo:"
+// ExportScheme starts a source that is an Accumulo table's files.
+const ExportScheme = "accumulo:"
 
 // MigrateOptions configure [MigrateBatches].
 type MigrateOptions struct {

@@ -118,7 +118,7 @@ func read(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, *row
 	if err := opts.Check(); err != nil {
 		return beam.PCollection{}, nil, err
 	}
-	if path, ok := strings.CutPrefix(source, exportScheme); ok {
+	if path, ok := strings.CutPrefix(source, ExportScheme); ok {
 		exported, err := accumulo.Open(context.Background(), path)
 		if err != nil {
 			return beam.PCollection{}, nil, err
