@@ -175,15 +175,15 @@ func number(n json.Number, datatype string) (term.Term, error) {
 }
 
 // jsonLiteral goes through ToRDF, the only way to json-gold's canonical JSON.
-// That takes only arrays and objects, hence the brackets.
+// That takes only objects, hence the wrapper.
 func jsonLiteral(o object) (term.Term, error) {
-	const node = "http://example.org/n"
-	wrapped := object{"@id": node, node: []any{object{"@type": "@json", "@value": []any{o["@value"]}}}}
+	const node, opening = "http://example.org/n", `{"v":`
+	wrapped := object{"@id": node, node: []any{object{"@type": "@json", "@value": object{"v": o["@value"]}}}}
 	dataset, err := ld.NewJsonLdApi().ToRDF([]any{wrapped}, ld.NewJsonLdOptions(""))
 	if err == nil {
 		for _, quad := range dataset.GetQuads("@default") {
-			if text := quad.Object.GetValue(); strings.HasPrefix(text, "[") {
-				return term.Typed(text[1:len(text)-1], term.RDF+"JSON"), nil
+			if text, ok := strings.CutPrefix(quad.Object.GetValue(), opening); ok {
+				return term.Typed(text[:len(text)-1], term.RDF+"JSON"), nil
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func (p *parser) checkName(forbidden string) error {
 func (p *parser) attributes(a *attributes, s *scope, allowed attributeSet) error {
 	a.properties = p.xml.Attrs[:0]
 	for _, attr := range p.xml.Attrs {
-		if len(attr.Qualified) >= 3 && strings.EqualFold(attr.Qualified[:3], "xml") && (attr.Space == "" || attr.Space == xmlscan.XMLSpace) {
+		if len(attr.Qualified) >= 3 && strings.EqualFold(attr.Qualified[:3], "xml") { // reserved by XML
 			if err := s.apply(attr); err != nil {
 				return p.xml.Errorf("%w", err)
 			}

@@ -111,20 +111,20 @@ func (p *parser) statement() error {
 		p.inGraph, p.graph = false, append(p.graph[:0], wire.None)
 		return nil
 	case p.inGraph:
-	case c == '{' && p.trig:
+	case c == '{':
 		return p.openGraph(p.graph)
 	case c == '@':
 		return p.atDirective()
 	case lex.Letter.ASCII(c):
 		switch word := p.keyword(); {
-		case word == "graph" && p.trig:
+		case word == "graph":
 			p.Pos += len(word)
 			name, _, err := p.node(simple, "a graph name")
 			if err != nil {
 				return err
 			}
 			return p.openGraph(name)
-		case word != "" && word != "graph":
+		case word != "":
 			p.Pos += len(word)
 			p.resume = afterLine
 			return p.directive(word)
@@ -155,6 +155,10 @@ func (p *parser) declared(prefix []byte) bool {
 }
 
 func (p *parser) openGraph(name []byte) error {
+	if !p.trig {
+		p.resume = afterGraph
+		return errors.New("a graph in braces, which Turtle does not have (TriG can be read, but not the formulas of N3)")
+	}
 	if err := p.expect("{"); err != nil {
 		return err
 	}
@@ -225,9 +229,6 @@ func (p *parser) triples() error {
 	}
 	c := p.peek()
 	if c == '{' && form == simple && !p.inGraph {
-		if !p.trig {
-			return errors.New("a graph in braces, but Turtle has no named graphs (read the file as TriG)")
-		}
 		return p.openGraph(subject)
 	}
 	if alone := form&(propertyList|reified) != 0 && (c == '.' || c == '}'); !alone {

@@ -11,9 +11,10 @@ import (
 type recovery uint8
 
 const (
-	afterDot  recovery = iota
-	afterLine          // PREFIX and BASE have no dot
-	here               // only the dot of a directive is missing
+	afterDot   recovery = iota
+	afterGraph          // a graph, in a syntax that has none
+	afterLine           // PREFIX and BASE have no dot
+	here                // only the dot of a directive is missing
 )
 
 // reject drops the triples of the statement that failed at Pos. If bad
@@ -88,12 +89,13 @@ func (s *skipper) step() bool {
 			s.Pos++
 		}
 	case '{':
-		if next != '|' && (isSpace(next) || s.trig) {
+		if next != '|' && (isSpace(next) || s.trig || s.resume == afterGraph) {
 			s.braces++
 		}
 	case '}':
+		closes := s.braces == 1 || s.braces == 0 && s.trig
 		s.braces = max(0, s.braces-1)
-		return s.braces == 0 && !s.inGraph && s.trig
+		return closes && !s.inGraph
 	case '.':
 		return s.braces == 0 && (isSpace(next) || next == '#' || next == '<')
 	case '\n', '\r':

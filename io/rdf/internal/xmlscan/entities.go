@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
+	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 )
 
 // All entity references together may expand to freeExpansion bytes, and
@@ -58,6 +59,8 @@ func (e *entities) appendReference(dst, b []byte, i int, where context, offset i
 		return dst, i, fmt.Errorf("entity &%.80s; is external, and external entities are never read", name)
 	case e.expanded > freeExpansion+expansionRatio*offset:
 		return dst, i, errExpansion
+	case len(dst) > parse.MaxText:
+		return dst, i, parse.ErrTooLong
 	case e.depth == maxEntityDepth:
 		return dst, i, fmt.Errorf("entities refer to themselves, or nest more than %d deep", maxEntityDepth)
 	}

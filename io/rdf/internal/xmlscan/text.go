@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
-	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 )
 
 var (
@@ -111,8 +110,6 @@ func (r *Reader) attrValue(b []byte, i int) (_ int, err error) {
 			return end, errors.New("'<' in an attribute's value (is a quote missing?)")
 		case c != '&':
 			return end, badChar(b, end)
-		case len(r.value) > parse.MaxText:
-			return end, parse.ErrTooLong
 		default:
 			r.value, i, err = r.entities.appendReference(r.value, b, end, inValue, r.in.Offset())
 		}
