@@ -13,7 +13,7 @@ import (
 func init() { batch.RegisterSideMap[*sorter]() }
 
 // sortBuffer is the size in bytes of the pairs that one goroutine groups at a time.
-const sortBuffer = 16 << 20
+var sortBuffer = 16 << 20
 
 // A sortedRun is pairs in key order, all for one part.
 type sortedRun struct {
@@ -28,7 +28,6 @@ type sorter struct {
 	Parts    int
 	Sum      bool
 	Combiner *step // may be nil
-	Buffer   int
 
 	table    *shuffle.Table
 	combiner *task
@@ -55,11 +54,11 @@ func (m *sorter) Open(ctx context.Context, out *batch.Output[sortedRun]) (err er
 }
 
 func (m *sorter) Map(_ context.Context, pairs []byte, out *batch.Output[sortedRun]) error {
-	if m.table.Add(pairs); m.table.Size() < m.Buffer {
+	if m.table.Add(pairs); m.table.Size() < sortBuffer {
 		return nil
 	}
 	// What combines well stays, so that the shuffle does not grow with the table.
-	if err := m.combine(out, false); err != nil || m.table.Size() < m.Buffer/2 {
+	if err := m.combine(out, false); err != nil || m.table.Size() < sortBuffer/2 {
 		return err
 	}
 	return m.emit(out)

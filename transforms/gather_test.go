@@ -199,6 +199,22 @@ func TestCombinerAndReducerOfStructs(t *testing.T) {
 	equal(t, result.Notes, []string{"The combiner merge-stats did not run, since there is no reducer."})
 }
 
+func TestFullBuffersChangeNothing(t *testing.T) {
+	transforms.ShrinkBuffers(t)
+	c, merge := newCensus(t, tabletest.Local(t), 10_000), transforms.ReduceWith(mergeStats{})
+	testkit.OnRunners(t, func(t *testing.T, runner string) {
+		for _, combiner := range []transforms.Reduction{{}, merge} {
+			pairs, _ := gather[place, stats](t, runner, c.Table, roles{}, options{Combiner: combiner, Reducer: merge, Parts: 2})
+			people := map[int32]int64{}
+			for key, value := range asMap(t, pairs) {
+				people[key.Zip] = value.People
+			}
+			delete(people, 0) // the rows with no zip code
+			equal(t, people, c.people)
+		}
+	})
+}
+
 // faulty fails at the row h2.
 type faulty struct {
 	households

@@ -98,6 +98,14 @@ func TestLineFormats(t *testing.T) {
 	})
 }
 
+func TestTextListAsAPCollection(t *testing.T) {
+	table, g := threeHouseholds(t), texts{Pairs: [][2]string{{"k", "b"}, {"k", "a"}}}
+	testkit.OnRunners(t, func(t *testing.T, runner string) {
+		pairs, _ := gather[string, []string](t, runner, table, g, options{Reducer: transforms.TextList})
+		equal(t, asMap(t, pairs), map[string][]string{"k": {"a", "b"}})
+	})
+}
+
 func TestPartsAreHadoops(t *testing.T) {
 	c := newCensus(t, tabletest.Local(t), 5000)
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
@@ -216,4 +224,6 @@ func TestWrongOutputs(t *testing.T) {
 	}
 	_, err := gatherTo(t, "direct", table, familySize{}, transforms.TableOutput{Table: table}, options{})
 	wantError(t, err, "name their column")
+	_, err = gatherTo(t, "direct", table, texts{}, transforms.TableOutput{Table: table, Column: "members:new"}, options{})
+	wantError(t, err, "the gatherer reads members, and would see its own output")
 }

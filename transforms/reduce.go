@@ -27,13 +27,13 @@ func init() {
 const KeysProcessed = "REDUCER_KEYS_PROCESSED"
 
 // mergeBuffer is the size in bytes past which a part is sorted on a worker's disk.
-const mergeBuffer = 128 << 20
+var mergeBuffer = 128 << 20
 
 // reduce shuffles runs of pairs and reduces them. The result is runs of pairs
 // or, if there is a folder, its staged files.
 func (all *steps) reduce(s beam.Scope, pairs beam.PCollection, folder *partFolder) (reduced, staged beam.PCollection, err error) {
 	s = s.Scope("Reduce")
-	near := &sorter{Types: all.gatherer.Out, Parts: all.opts.Parts, Sum: all.sum, Combiner: all.combiner, Buffer: sortBuffer}
+	near := &sorter{Types: all.gatherer.Out, Parts: all.opts.Parts, Sum: all.sum, Combiner: all.combiner}
 	runs, err := batch.SideMap(s, pairs, all.side(s, all.combiner), near, counterGroup, nil)
 	if err != nil {
 		return reduced, staged, err

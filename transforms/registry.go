@@ -66,7 +66,7 @@ func (r *registry) classOf(user any) (*class, error) {
 		return nil, fmt.Errorf("a %s is a struct, or a pointer to one, and not %#v", r.noun, user)
 	}
 	c := r.classes[classKey(v.Type())]
-	if c == nil {
+	if c == nil || c.goType != v.Type() {
 		return nil, fmt.Errorf("%v %w: call transforms.%s(NAME, &%s{}) from an init function",
 			v.Type(), travel.ErrUnregistered, r.register, v.Type().Name())
 	}

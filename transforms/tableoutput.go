@@ -40,7 +40,11 @@ func (o TableOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts G
 	if err != nil {
 		return err
 	}
-	if err := o.check(o.Column, all.output().Value.Schema); err != nil {
+	var read []kiji.Column // A reducer writes only once the whole table has been read.
+	if all.reducer == nil && from.StoreURL() == o.Table.StoreURL() && from.URI() == o.Table.URI() {
+		read = all.request.DataRequest().Columns
+	}
+	if err := o.check(o.Column, all.output().Value.Schema, read); err != nil {
 		return fmt.Errorf("cannot write values of type %s to %s: %w", all.output().Value.Name, o.Table.URI(), err)
 	}
 	pairs, err := all.pairs(s, from)
@@ -62,21 +66,30 @@ func within(outer, name string) string {
 	return outer + ":" + name
 }
 
-// check refuses the names in a value's schema that the table does not have.
-func (o TableOutput) check(column string, s *avro.Schema) error {
+// check refuses the names in a value's schema that the table does not have, or
+// that the job would be reading as it writes them.
+func (o TableOutput) check(column string, s *avro.Schema, read []kiji.Column) error {
 	if column != "" {
-		if _, err := o.Table.Reader(kiji.Request(column)); err != nil || strings.Contains(column, ":") {
+		if _, err := o.Table.Reader(kiji.Request(column)); err != nil {
 			return err
 		}
 	}
 	if s.Type == avro.Union && len(s.Branches) == 2 && s.Branches[0].Type == avro.Null {
 		s = s.Branches[1]
 	}
-	if s.Type != avro.Record && s.Type != avro.Map || s.Type == avro.Map && column == "" && s.Items.Type <= avro.Null {
+	switch {
+	case strings.Contains(column, ":") || s.Type == avro.Map && (column != "" || s.Items.Type > avro.Null):
+		for _, c := range read {
+			if column == "" || strings.HasPrefix(column+":", c.Name+":") || strings.HasPrefix(c.Name, column+":") {
+				return fmt.Errorf("the gatherer reads %s, and would see its own output; add a reducer, such as identity", c.Name)
+			}
+		}
+		return nil
+	case s.Type != avro.Record:
 		return errors.New("name their column, as in kiji://.env/INSTANCE/TABLE/family:qualifier")
 	}
 	for _, field := range s.Fields {
-		if err := o.check(within(column, field.Name), field.Schema); err != nil {
+		if err := o.check(within(column, field.Name), field.Schema, read); err != nil {
 			return err
 		}
 	}
