@@ -7,6 +7,7 @@
 package lex
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
 )
@@ -14,8 +15,9 @@ import (
 // A Class is a set of characters that need no special handling. Spanning a run
 // of them validates its UTF-8 in the same pass.
 type Class struct {
-	special [256]uint8  // 1 for every byte but the class's ASCII characters
-	next    [256]uint64 // next[b] >> state is the state after byte b
+	special [256]uint8     // 1 for every byte but the class's ASCII characters
+	pairs   [1 << 16]uint8 // special, for two bytes at once: bit 0 and bit 1
+	next    [256]uint64    // next[b] >> state is the state after byte b
 }
 
 // The states of the UTF-8 automaton are shift distances, so that a step is one
@@ -53,6 +55,9 @@ func newClass(except string, allowFFFE bool) *Class {
 			c.next[b] = between << between
 		}
 	}
+	for pair := range c.pairs {
+		c.pairs[pair] = c.special[pair&0xff] | c.special[pair>>8]<<1
+	}
 	last := 0xbd
 	if allowFFFE {
 		last = 0xbf
@@ -76,14 +81,16 @@ func newClass(except string, allowFFFE bool) *Class {
 	return c
 }
 
+var le = binary.LittleEndian
+
 // Span returns the index of the first character from b[i] on that is outside
 // the class or is not valid UTF-8, or len(b).
 func (c *Class) Span(b []byte, i int) int {
-	t := &c.special
-	for ; i+8 <= len(b); i += 8 {
-		w := (*[8]byte)(b[i : i+8])
-		m := uint32(t[w[0]]) + 2*uint32(t[w[1]]) + 4*(uint32(t[w[2]])+2*uint32(t[w[3]])) +
-			16*(uint32(t[w[4]])+2*uint32(t[w[5]])+4*(uint32(t[w[6]])+2*uint32(t[w[7]])))
+	t := &c.pairs
+	for ; i+16 <= len(b); i += 16 {
+		w := (*[16]byte)(b[i : i+16])
+		m := uint32(t[le.Uint16(w[0:])]) + 4*uint32(t[le.Uint16(w[2:])]) + (uint32(t[le.Uint16(w[4:])])+4*uint32(t[le.Uint16(w[6:])]))<<4 +
+			(uint32(t[le.Uint16(w[8:])])+4*uint32(t[le.Uint16(w[10:])])+(uint32(t[le.Uint16(w[12:])])+4*uint32(t[le.Uint16(w[14:])]))<<4)<<8
 		if m != 0 {
 			if i += bits.TrailingZeros32(m); b[i] < 0x80 {
 				return i

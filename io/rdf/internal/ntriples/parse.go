@@ -64,6 +64,7 @@ func ParseLines(b []byte, line int64, quads bool, c *parse.Config) (term.Batch, 
 			i++
 		}
 		if err != nil {
+			p.subject, p.graph = recent{}, recent{} // the next statement overwrites this one
 			if err := c.Reject(&parse.Error{Line: line, Text: string(b[start:i]), Err: explain(err, b[start:i])}); err != nil {
 				return batch, err
 			}
@@ -88,23 +89,44 @@ func atLineEnd(b []byte, i int) bool {
 
 type parser struct {
 	lex.Scanner
-	quads bool
+	quads          bool
+	subject, graph recent
+}
+
+// recent is the IRI that a place last held, as text and in wire form. Subjects
+// and graphs come in runs, and comparing is much faster than scanning.
+type recent struct{ text, wire []byte }
+
+func (p *parser) repeatable(r *recent, dst, b []byte, i int, place lex.Place) ([]byte, int, error) {
+	if r.text != nil && bytes.HasPrefix(b[i:], r.text) {
+		return append(dst, r.wire...), i + len(r.text), nil
+	}
+	at := len(dst)
+	dst, end, err := p.Term(dst, b, i, place)
+	if err == nil && b[i] == '<' {
+		*r = recent{b[i:end], dst[at:]}
+	}
+	return dst, end, err
 }
 
 func (p *parser) statement(dst, b []byte, i int) (_ []byte, _ int, err error) {
-	for _, place := range &lex.TriplePlaces {
-		if dst, i, err = p.Term(dst, b, i, place); err != nil {
-			return dst, i, err
-		}
-		i = lex.Blanks(b, i)
+	if dst, i, err = p.repeatable(&p.subject, dst, b, i, lex.Subject); err != nil {
+		return dst, i, err
 	}
+	if dst, i, err = p.Term(dst, b, lex.Blanks(b, i), lex.Predicate); err != nil {
+		return dst, i, err
+	}
+	if dst, i, err = p.Term(dst, b, lex.Blanks(b, i), lex.Object); err != nil {
+		return dst, i, err
+	}
+	i = lex.Blanks(b, i)
 	switch {
 	case i == len(b) || b[i] != '<' && b[i] != '_':
 		dst = append(dst, wire.None)
 	case !p.quads:
 		return dst, i, errGraph
 	default:
-		if dst, i, err = p.Term(dst, b, i, lex.Graph); err != nil {
+		if dst, i, err = p.repeatable(&p.graph, dst, b, i, lex.Graph); err != nil {
 			return dst, i, err
 		}
 		i = lex.Blanks(b, i)
