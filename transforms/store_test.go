@@ -51,6 +51,7 @@ func TestEachKindOfStore(t *testing.T) {
 	sources := stores{
 		"text":   transforms.TextStore{Paths: written("text")},
 		"saved":  transforms.TextStore{Paths: []string{writeFile(t, "a.csv", "\ufeff94110;3\r\n\r\n;\r\n 02134 ; 1\r\n94110;9")}, Delimiter: ";"},
+		"mac":    transforms.TextStore{Paths: []string{writeFile(t, "a.txt", "94110\t3\r7\r2134\t1\r")}},
 		"seq":    transforms.SeqFileStore{Paths: written("seq")},
 		"map":    transforms.SeqFileStore{Paths: written("map")},
 		"avrokv": transforms.AvroKeyValueStore{Paths: written("avrokv")},
@@ -171,12 +172,13 @@ func TestWrongStoresFailWhenThePipelineIsBuilt(t *testing.T) {
 	avrokv := []string{write(t, "direct", table, familySize{}, transforms.FileOutput{Format: "avrokv"}, options{})}
 	_, s := beam.NewPipelineWithRoot()
 	for want, bound := range map[string]stores{
-		`the store "people" has no source`:              nil,
-		`there is no store "peple"; choose from people`: {"peple": transforms.EmptyStore()},
-		"none.tsv: file does not exist":                 {"people": transforms.TextStore{Paths: []string{"none.tsv"}}},
-		`s.tsv:2: the key: "zip" is not a valid int32`:  {"people": transforms.TextStore{Paths: text("\nzip\tpeople\n")}},
-		"s.tsv:1: the line holds a carriage return":     {"people": transforms.TextStore{Paths: text("1\t2\r3\t4\r")}},
-		"s.tsv: ": {"people": transforms.SeqFileStore{Paths: text("1\t2\n")}},
+		`the store "people" has no source`:                nil,
+		`there is no store "peple"; choose from people`:   {"peple": transforms.EmptyStore()},
+		"none.tsv: file does not exist":                   {"people": transforms.TextStore{Paths: []string{"none.tsv"}}},
+		`s.tsv:2: the key: "zip" is not a valid int32`:    {"people": transforms.TextStore{Paths: text("\nzip\tpeople\n")}},
+		"s.tsv:1: the line is not UTF-8":                  {"people": transforms.TextStore{Paths: text("caf\xe9\t1\n")}},
+		`s.tsv:1: the delimiter "\t" is missing`:          {"people": transforms.TextStore{Paths: text("1,2\n")}},
+		"s.tsv: ":                                         {"people": transforms.SeqFileStore{Paths: text("1\t2\n")}},
 		`has no field "zip"; its fields are: key, value`:  {"people": transforms.AvroRecordStore{Paths: avrokv, KeyField: "zip"}},
 		"store people: the key: ":                         {"people": transforms.MapStore(map[string]int64{"a": 1})},
 		"households":                                      {"people": transforms.TableStore{Table: "default/nope", Column: "info:x"}},

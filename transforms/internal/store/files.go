@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -20,54 +19,6 @@ import (
 
 var fileReaders = map[Kind]func(context.Context, *Spec, files.File, adder) error{
 	Text: readText, SeqFile: binaryFile(readSeq), AvroRecord: binaryFile(readAvro), AvroKeyValue: binaryFile(readAvro),
-}
-
-// readText cuts each line at its first delimiter. A line without one is a key
-// with the zero value, and a blank line is nothing.
-func readText(ctx context.Context, spec *Spec, file files.File, add adder) error {
-	r, err := files.OpenText(ctx, file)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Path, err)
-	}
-	defer r.Close()
-	var (
-		key, value     string
-		cut, anyCut    bool
-		line, mistaken int // mistaken is the first line that looks cut by another delimiter
-		delimiter      = cmp.Or(spec.Delimiter, "\t")
-		lines          = bufio.NewScanner(r)
-	)
-	readKey := func(target any) error { return datum.Parse(key, target) }
-	readValue := func(target any) error {
-		if _, isSet := target.(*datum.Null); !cut && !isSet && mistaken == 0 && strings.ContainsAny(key, "\t,;|") {
-			mistaken = line
-		}
-		if !cut || value == "" {
-			return nil
-		}
-		return datum.Parse(value, target)
-	}
-	lines.Buffer(make([]byte, 64<<10), files.MaxRecordSize)
-	for line = 1; lines.Scan(); line++ {
-		key, value, cut = strings.Cut(lines.Text(), delimiter)
-		if strings.TrimSpace(key) == "" && strings.TrimSpace(value) == "" {
-			continue
-		}
-		if strings.Contains(key, "\r") || strings.Contains(value, "\r") {
-			return fmt.Errorf("%s:%d: the line holds a carriage return; end lines with LF or CRLF", file.Path, line)
-		}
-		anyCut = anyCut || cut
-		if err := add(readKey, readValue); err != nil {
-			return fmt.Errorf("%s:%d: %w", file.Path, line, err)
-		}
-	}
-	switch {
-	case lines.Err() != nil:
-		return fmt.Errorf("%s:%d: %w", file.Path, line, lines.Err())
-	case !anyCut && mistaken > 0:
-		return fmt.Errorf("%s:%d: no line has the delimiter %q; set the store's delimiter to the one that the file uses", file.Path, mistaken, delimiter)
-	}
-	return nil
 }
 
 // binaryFile opens a file for read, and names it and the record in errors.
