@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,6 +92,10 @@ func (a *app) protectInputs(p *beam.Pipeline) error {
 	plan.Reads = a.reads
 	for _, path := range []string{a.reportPath, a.graphPath} {
 		if path != "" {
+			// A wrong path must not fail a job whose output is already in place.
+			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+				return err
+			}
 			plan.Writes = append(plan.Writes, files.PlaceOf(path))
 		}
 	}
