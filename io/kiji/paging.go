@@ -69,7 +69,7 @@ func (v *view) pages(ctx context.Context, key []byte, e *entry) iter.Seq2[*table
 			yield(nil, err)
 			return
 		}
-		defer store.Close() //nolint:errcheck // nothing was written
+		defer store.Close()
 		exact := rest == nil && len(q.Columns) == 1
 		for b, err := range store.Page(ctx, v.physical, key, hull(q.Columns), q.Time, e.PageSize) {
 			if exact || err != nil {
