@@ -38,6 +38,7 @@ func (e *env) counter(name string, target float64, missing error, command ...str
 	return contender{name: name, command: command, stdout: rdfOutput, target: target, result: e.statementCount, missing: missing}
 }
 
+// serdi is given -b, its fastest setting for output.
 func (e *env) serdi(input string, format syntax.Format, target float64) contender {
 	return e.converter("serdi", target, installed("serdi"), "serdi", "-b", "-i", string(format), "-o", "nquads", input)
 }

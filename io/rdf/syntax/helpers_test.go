@@ -108,8 +108,8 @@ func checkProperties(t *testing.T, input string, format syntax.Format, base stri
 	}
 	for _, size := range []int{1, 7} {
 		o := observe(input, format, parse.Config{Base: base, BufferSize: size}, true)
-		if (o.err == nil) != (skipping.err == nil) ||
-			o.err == nil && !(slices.Equal(o.statements, skipping.statements) && slices.Equal(o.lines, skipping.lines) && slices.Equal(o.skipped, skipping.skipped)) {
+		same := slices.Equal(o.statements, skipping.statements) && slices.Equal(o.lines, skipping.lines) && slices.Equal(o.skipped, skipping.skipped)
+		if (o.err == nil) != (skipping.err == nil) || o.err == nil && !same {
 			t.Fatalf("reading %d bytes at a time gives\n%v %v %q %v\nand not\n%v %v %q %v", size,
 				o.statements, o.lines, o.skipped, o.err, skipping.statements, skipping.lines, skipping.skipped, skipping.err)
 		}

@@ -28,11 +28,12 @@ type expander struct {
 	loadErr  error
 
 	hasKeywords bool
+	likeRDFJSON bool
 	tags        map[string]string // language tags, by their lower case
 	escapes     map[string]bool   // the percent-encoded characters of the input
 }
 
-var escapedChar = regexp.MustCompile(`(?i)%[0-7][0-9a-f]|%[c-f][0-9a-f](%[89ab][0-9a-f])+`)
+var escapedChar = regexp.MustCompile(`%(?i:[0-7][0-9a-f]|[c-f][0-9a-f](?:%[89ab][0-9a-f])+)`)
 
 func newExpander(c *parse.Config) *expander {
 	e := &expander{contexts: c.Contexts, loaded: map[string]*ld.RemoteDocument{}, tags: map[string]string{}, escapes: map[string]bool{}}
@@ -63,6 +64,7 @@ func (e *expander) decode(doc *jsonscan.Document) (any, error) {
 	e.noteEscapes(doc.Bytes())
 	return doc.Value(func(key string, value any) any {
 		e.hasKeywords = e.hasKeywords || strings.HasPrefix(key, "@")
+		e.likeRDFJSON = e.likeRDFJSON || key == "type" && (value == "uri" || value == "literal" || value == "bnode")
 		if tag, ok := value.(string); ok && key == "@language" {
 			e.tags[strings.ToLower(tag)] = tag
 		}
@@ -95,6 +97,8 @@ func (e *expander) expand(doc *jsonscan.Document, base string) (nodes []any, err
 		return nil, &parse.Error{Err: e.loadErr}
 	case err != nil:
 		return nil, &parse.Error{Err: fmt.Errorf("bad JSON-LD: %w", err)}
+	case e.likeRDFJSON && !e.hasKeywords: // it would pass, with another meaning
+		return nil, &parse.Error{Err: errors.New("this is RDF/JSON, not JSON-LD (read it with --from rdfjson)")}
 	case len(nodes) == 0 && !e.hasKeywords && bytes.ContainsRune(doc.Bytes(), ':'):
 		return nil, &parse.Error{Err: errors.New("this is JSON with no @context, so none of it is RDF")}
 	}

@@ -98,9 +98,10 @@ func (w *writer) value(t []byte) {
 	}
 	text, suffix := encode.Texts(t)
 	w.out = lex.AppendQuoted(append(w.out, `{"@value": `...), text, t[0])
-	if kind == wire.Typed {
+	switch kind {
+	case wire.Typed:
 		w.quoted(`, "@type": `, suffix)
-	} else if kind == wire.Lang {
+	case wire.Lang:
 		w.quoted(`, "@language": `, suffix)
 	}
 	if t[0]&wire.LTR != 0 {

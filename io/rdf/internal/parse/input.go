@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -71,7 +72,7 @@ func (in *Input) Fill() error {
 		m, in.err = in.r.Read(in.Buf[n:])
 		n += m
 	}
-	if in.Buf = in.Buf[:n]; in.err == io.EOF {
+	if in.Buf = in.Buf[:n]; errors.Is(in.err, io.EOF) {
 		in.EOF, in.err = true, nil
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
+	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
@@ -52,6 +53,9 @@ func (o *Output) Add(s *term.Statement, line func() int64) error {
 	if err := lex.CheckStatement(o.Batch.Data, start); err != nil {
 		o.Batch.Data, o.Batch.Count = o.Batch.Data[:start], o.Batch.Count-1
 		return o.Reject(&Error{Line: line(), Text: s.String(), Err: WithBaseHint(err)})
+	}
+	for b, i, terms := o.Batch.Data, start, 0; terms < 4 && b[i] != wire.None; i, terms = wire.Skip(b, i), terms+1 {
+		b[i] |= wire.Checked
 	}
 	if o.Positions {
 		o.Batch.Lines = append(o.Batch.Lines, line())

@@ -11,8 +11,8 @@ import (
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
-// A Scope, of letters and digits, keeps one document's blank nodes apart from
-// every other's. A node's label depends only on the scope and the document, so
+// A Scope is letters and digits that keep one document's blank nodes apart from
+// all others. A node's label depends only on the scope and the document, so
 // splits and retries agree without talking to each other:
 //
 //	SCOPE_LABEL    a node that the document labels

@@ -75,15 +75,12 @@ func AppendText[T Chars](dst []byte, text T) []byte {
 // Text returns the text at b[i] and the index after it. Like Skip and
 // SkipMeta, it trusts b to be well formed.
 func Text(b []byte, i int) ([]byte, int) {
-	n := 0
-	for shift := 0; ; shift += 7 {
-		c := b[i]
+	n := int(b[i])
+	for shift := uint(7); b[i] >= 0x80; shift += 7 {
 		i++
-		n |= int(c&0x7f) << (shift & 63)
-		if c < 0x80 {
-			return b[i : i+n], i + n
-		}
+		n += (int(b[i]) - 1) << shift // the 1 cancels the last byte's top bit
 	}
+	return b[i+1 : i+1+n], i + 1 + n
 }
 
 // Skip returns the index after the term at b[i].

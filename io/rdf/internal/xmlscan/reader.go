@@ -68,7 +68,7 @@ var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["'](
 func NewReader(r io.Reader, c *parse.Config) (*Reader, error) {
 	buffered := bufio.NewReaderSize(r, 256)
 	head, err := buffered.Peek(256)
-	if r = buffered; err != nil && err != io.EOF { //nolint:errorlint // readers never wrap it
+	if r = buffered; err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if m := declaredEncoding.FindSubmatch(head); m != nil && !strings.HasPrefix(strings.ToUpper(string(m[1])), "UTF") {
