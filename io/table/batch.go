@@ -57,6 +57,23 @@ var spareBatches = sync.Pool{New: func() any { return new(Batch) }}
 // NewBatch returns an empty batch, reusing the memory of a released one.
 func NewBatch() *Batch { return spareBatches.Get().(*Batch) }
 
+// Successor returns an empty batch with room for about as much as b holds, so
+// that filling it does not grow it step by step.
+func (b *Batch) Successor() *Batch {
+	next := NewBatch()
+	if b.Size() <= 2*BatchSize {
+		next.data, next.rows, next.cells = like(next.data, b.data), like(next.rows, b.rows), like(next.cells, b.cells)
+	}
+	return next
+}
+
+func like[T any](empty, full []T) []T {
+	if cap(empty) < len(full) {
+		return make([]T, 0, len(full)+len(full)/16)
+	}
+	return empty
+}
+
 // Release offers the batch's memory for reuse. It is optional, and only for a
 // batch's sole owner, once nothing points into it. An element of a PCollection
 // may have other consumers.

@@ -11,6 +11,9 @@
 //	local:DIR                    import _ "github.com/sheaf/sheaf/io/table/local"
 //	bigtable://PROJECT/INSTANCE  import _ "github.com/sheaf/sheaf/io/table/bigtable"
 //
+// [Read], [Write] and [Copy] are the Beam transforms, and [ReadBatches] and
+// [WriteBatches] the batch forms that codecs build on.
+//
 // Every backend has the same limits and gives the same answers, so what works
 // on a laptop works in the cloud.
 package table

@@ -103,6 +103,9 @@ func (m *Mutations) Len() int { return m.n }
 // Size returns the bytes that the changes take.
 func (m *Mutations) Size() int { return len(m.data) }
 
+// Cap returns the bytes that the batch has room for.
+func (m *Mutations) Cap() int { return cap(m.data) }
+
 // HasDeletes reports whether any change is not a put.
 func (m *Mutations) HasDeletes() bool { return m.deletes }
 

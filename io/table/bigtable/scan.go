@@ -33,7 +33,9 @@ func (s *store) Scan(ctx context.Context, schema table.Schema, q table.Query, yi
 		ranges = ranges[n:]
 		err := s.readRows(ctx, schema.Name, request, filter, func(row bt.Row) bool {
 			if addRow(b, row, schema, matcher); b.Size() >= table.BatchSize {
-				more, b = yield(b), table.NewBatch()
+				full := b
+				b = full.Successor()
+				more = yield(full)
 			}
 			return more
 		})

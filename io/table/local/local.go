@@ -37,6 +37,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/sheaf/sheaf/internal/pool"
 	"github.com/sheaf/sheaf/io/table"
 )
 
@@ -63,11 +64,17 @@ type store struct {
 	catalog atomic.Pointer[catalog]
 	touched map[string]int // bytes applied to each table since it was last tidied
 
-	staged atomic.Int64 // numbers the files in stagingDir
+	// Bulk writers share these, so that many take no more memory than one.
+	writers atomic.Int64
+	runs    chan *run    // one for each run that may be sorted now
+	staged  atomic.Int64 // numbers the files in stagingDir
 }
 
 func open(dir string, files vfs.FS) (*store, error) {
-	s := &store{dir: dir, fs: files, touched: map[string]int{}}
+	s := &store{dir: dir, fs: files, touched: map[string]int{}, runs: make(chan *run, min(pool.Size(), maxSorting))}
+	for range cap(s.runs) {
+		s.runs <- new(run)
+	}
 	s.catalog.Store(&catalog{Format: formatVersion})
 	// This refuses a newer format before Pebble touches it.
 	c, err := readCatalog(dir)

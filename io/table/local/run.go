@@ -18,7 +18,7 @@ const entrySize = 16
 // fill replaces the run with the puts of a backlog, whose batches it lets go.
 func (r *run) fill(id tableID, b *backlog) {
 	// A put is a little longer here than in its batch.
-	arena, entries := room(r.arena, b.weight-entrySize*b.cells), room(r.entries, b.cells)
+	arena, entries := room(r.arena, b.bytes+entrySize*b.cells), room(r.entries, b.cells)
 	for i, m := range b.batches {
 		for mu := range m.All() {
 			at := len(arena)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -24,7 +25,8 @@ const (
 // the samples appear and vanish with the cells that they describe.
 type sampler struct {
 	samples []byte
-	bytes   int
+	bytes   int // since the last sample
+	due     int // at how many bytes to take the next
 }
 
 func newSampler() pebble.BlockPropertyCollector { return new(sampler) }
@@ -33,7 +35,13 @@ func (*sampler) Name() string { return samplesProperty }
 
 // AddPointKey is not shown values; stage adds their sizes itself.
 func (s *sampler) AddPointKey(key sstable.InternalKey, _ []byte) error {
-	if s.bytes += len(key.UserKey); s.bytes >= sampleEvery {
+	if s.due == 0 {
+		// Files of one load hold keys alike. Sampled in step, their samples
+		// would fall in clumps.
+		s.due = 1 + int(crc32.ChecksumIEEE(key.UserKey)%sampleEvery)
+	}
+	if s.bytes += len(key.UserKey); s.bytes >= s.due {
+		s.due = sampleEvery
 		row, _ := cutEscaped(nil, key.UserKey[idSize:])
 		s.samples, s.bytes = appendEscaped(binary.AppendUvarint(s.samples, uint64(s.bytes)), row), 0
 	}

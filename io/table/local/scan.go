@@ -183,10 +183,10 @@ func (sc *scanner) wantsRow() (bool, error) {
 // keep adds the current cell to the batch, after handing on a full one.
 func (sc *scanner) keep(timestamp int64, verdict match.Verdict) (more bool, err error) {
 	if (sc.rowStart < 0 || !sc.cut.wholeRows) && sc.cut.full(sc.batch) {
-		if !sc.yield(sc.batch) {
+		full := sc.batch
+		if sc.batch, sc.rowStart = full.Successor(), -1; !sc.yield(full) {
 			return false, nil
 		}
-		sc.batch, sc.rowStart = table.NewBatch(), -1
 	}
 	if sc.rowStart < 0 {
 		sc.rowStart = sc.batch.Bytes()

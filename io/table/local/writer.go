@@ -12,9 +12,10 @@ import (
 
 // Larger runs make fewer files for a scan to merge, and take more memory.
 const (
-	maxRun     = 64 << 20  // weight of the puts sorted into one file
-	maxWaiting = 128 << 20 // weight of the puts that wait, for all tables
-	maxSorting = 4         // runs being sorted at once
+	maxRun      = 64 << 20  // weight of the puts sorted into one file
+	maxWaiting  = 128 << 20 // weight of the puts that wait, for all tables and writers
+	maxSorting  = 4         // runs being sorted at once, for all writers
+	batchWeight = 128       // of a batch apart from its bytes
 )
 
 // writer is the bulk write. It sorts runs of puts in the pool, writes each as a
@@ -24,16 +25,17 @@ type writer struct {
 	store   *store
 	waiting map[string]*backlog
 	weight  int
-	spare   chan *run // one for each run that may be sorted now
+	closed  bool
 	sorting pool.Queue[struct{}]
 	sorted  []sortedRun // in the order of writing, which ingesting keeps
 }
 
 // backlog holds the batches for one table that are in no file yet.
 type backlog struct {
-	batches       []*table.Mutations
-	cells, weight int
-	deletes       bool // some batch has deletes, so they must go through the log
+	batches      []*table.Mutations
+	cells, bytes int
+	weight       int  // the memory that the batches hold, and that sorting them adds
+	deletes      bool // some batch has deletes, so they must go through the log
 }
 
 type sortedRun struct {
@@ -43,11 +45,8 @@ type sortedRun struct {
 }
 
 func (s *store) NewWriter() table.Writer {
-	w := &writer{store: s, waiting: map[string]*backlog{}, spare: make(chan *run, min(pool.Size(), maxSorting))}
-	for range cap(w.spare) {
-		w.spare <- new(run)
-	}
-	return w
+	s.writers.Add(1)
+	return &writer{store: s, waiting: map[string]*backlog{}}
 }
 
 func (w *writer) Write(ctx context.Context, m *table.Mutations) error {
@@ -62,20 +61,20 @@ func (w *writer) Write(ctx context.Context, m *table.Mutations) error {
 		b = new(backlog)
 		w.waiting[m.Table] = b
 	}
-	weight := m.Size() + 2*entrySize*m.Len()
-	b.batches, b.cells, b.deletes = append(b.batches, m), b.cells+m.Len(), b.deletes || m.HasDeletes()
-	b.weight += weight
+	weight := batchWeight + m.Cap() + 2*entrySize*m.Len()
+	b.batches, b.deletes = append(b.batches, m), b.deletes || m.HasDeletes()
+	b.cells, b.bytes, b.weight = b.cells+m.Len(), b.bytes+m.Size(), b.weight+weight
 	w.weight += weight
 	switch {
 	case b.weight >= maxRun || b.deletes && b.large():
 		return w.dispatch(ctx, m.Table)
-	case w.weight >= maxWaiting:
+	case w.weight >= maxWaiting/int(w.store.writers.Load()):
 		return w.dispatch(ctx, w.heaviestFirst()[0])
 	}
 	return nil
 }
 
-func (b *backlog) large() bool { return b != nil && b.weight > smallWrite }
+func (b *backlog) large() bool { return b != nil && b.bytes+entrySize*b.cells > smallWrite }
 
 func (w *writer) inFiles(name string) bool {
 	return slices.ContainsFunc(w.sorted, func(r sortedRun) bool { return r.table == name })
@@ -97,15 +96,19 @@ func (w *writer) dispatch(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	r := <-w.spare
+	r := <-s.runs
 	file := new(stagedFile)
 	w.sorted = append(w.sorted, sortedRun{name, t.ID, file})
-	return w.sorting.Go(ctx, func(func(struct{}) error) (err error) {
-		defer func() { w.spare <- r }()
+	err = w.sorting.Go(ctx, func(func(struct{}) error) (err error) {
+		defer func() { s.runs <- r }()
 		r.fill(t.ID, b)
 		*file, err = s.stage(r.drain)
 		return err
 	}, nil)
+	if err != nil { // the task has not started
+		s.runs <- r
+	}
+	return err
 }
 
 func (w *writer) Flush(ctx context.Context) error {
@@ -167,11 +170,21 @@ func (w *writer) ingest(ctx context.Context) error {
 }
 
 func (w *writer) Close() error {
+	if w.closed {
+		return nil
+	}
+	w.closed = true
 	w.sorting.Discard()
 	for _, r := range w.sorted {
 		w.store.discard(*r.file)
 	}
 	clear(w.waiting)
-	w.sorted, w.weight = nil, 0
+	w.sorted = nil
+	if s := w.store; s.writers.Add(-1) == 0 {
+		for range cap(s.runs) { // let their memory go
+			<-s.runs
+			s.runs <- new(run)
+		}
+	}
 	return nil
 }
