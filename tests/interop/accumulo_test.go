@@ -16,7 +16,7 @@ import (
 func TestRFiles(t *testing.T) {
 	for release, c := range map[string]struct{ older, codecs []string }{
 		"2.1":  {nil, []string{"none", "gz", "snappy", "lz4"}},
-		"1.10": {[]string{"accumulo-core", "accumulo-fate", "accumulo-start", "commons-lang", "commons-configuration"}, []string{"none", "gz", "snappy"}},
+		"1.10": {[]string{"accumulo-core", "accumulo-fate", "accumulo-start", "commons-lang", "commons-configuration", "commons-collections"}, []string{"none", "gz", "snappy"}},
 	} {
 		t.Run(release, func(t *testing.T) {
 			writer := java(t, "sheaf.interop.RFiles", c.older...)

@@ -124,6 +124,7 @@
                 <artifactItem><groupId>org.apache.accumulo</groupId><artifactId>accumulo-fate</artifactId><version>1.10.4</version></artifactItem>
                 <artifactItem><groupId>org.apache.accumulo</groupId><artifactId>accumulo-start</artifactId><version>1.10.4</version></artifactItem>
                 <artifactItem><groupId>commons-lang</groupId><artifactId>commons-lang</artifactId><version>2.6</version></artifactItem>
+                <artifactItem><groupId>commons-collections</groupId><artifactId>commons-collections</artifactId><version>3.2.2</version></artifactItem>
                 <artifactItem><groupId>commons-configuration</groupId><artifactId>commons-configuration</artifactId><version>1.10</version></artifactItem>
               </artifactItems>
             </configuration>
