@@ -148,7 +148,7 @@ func Open(ctx context.Context, patterns ...string) (Table, error) {
 // ReadOptions are the options of [Read].
 type ReadOptions struct {
 	// SplitSize is the size in bytes, before compression, of the pieces that
-	// workers take. The default is 4 MiB.
+	// workers take. The default is 2 MiB.
 	SplitSize int64
 	// NoCounters leaves the counters out, for a job whose user may not know
 	// about cells beyond their authorizations.

@@ -20,7 +20,7 @@ func init() {
 }
 
 const (
-	defaultSplitSize = 4 << 20
+	defaultSplitSize = 2 << 20
 	group            = "accumulo"
 )
 
@@ -69,17 +69,35 @@ func (p *planner) Map(ctx context.Context, t tablet, out *files.Results[piece]) 
 
 type reader struct{ NoCounters bool }
 
+// heldBatches is how many batches a piece holds back. The pool pauses a task
+// whose results are waiting behind another's, so emitting early would leave
+// one core at work.
+const heldBatches = 128
+
 func (r *reader) Map(ctx context.Context, p piece, out *files.Results[Batch]) error {
-	b := Batch{Source: p.Piece.Source}
+	var held []Batch
 	var cells int64
-	stats, err := p.read(ctx, func(c Cell) error {
-		cells++
-		if b.Append(c); len(b.Data) < batch.TargetSize {
-			return nil
+	emit := func() error {
+		for _, b := range held {
+			if err := out.Emit(b); err != nil {
+				return err
+			}
 		}
-		full := b
-		b = Batch{Source: b.Source, Data: make([]byte, 0, batch.TargetSize+4<<10)}
-		return out.Emit(full)
+		held = nil
+		return nil
+	}
+	stats, err := p.read(ctx, func(c Cell) error {
+		if len(held) == 0 || len(held[len(held)-1].Data) >= batch.TargetSize {
+			if len(held) == heldBatches {
+				if err := emit(); err != nil {
+					return err
+				}
+			}
+			held = append(held, Batch{Source: p.Piece.Source, Data: make([]byte, 0, batch.TargetSize+4<<10)})
+		}
+		held[len(held)-1].Append(c)
+		cells++
+		return nil
 	})
 	if err != nil {
 		return err
@@ -90,10 +108,7 @@ func (r *reader) Map(ctx context.Context, p piece, out *files.Results[Batch]) er
 		out.Add(CellsDeleted, stats.Deleted)
 		out.Add(CellsSuperseded, stats.Superseded)
 	}
-	if b.Count == 0 {
-		return nil
-	}
-	return out.Emit(b)
+	return emit()
 }
 
 type unpacker struct{}

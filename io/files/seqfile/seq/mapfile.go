@@ -61,13 +61,12 @@ func (w *MapWriter) Append(key, value []byte) error {
 		return fmt.Errorf("MapFile keys must be in order, but %s comes after %s", this, last)
 	}
 	// Only a key's first entry is indexed, so that Hadoop's look-up finds it.
-	due := w.unindexed >= indexInterval && (!w.data.encoder.header.inBlocks() ||
-		w.data.pending.Count == 0 || len(w.data.pending.Data) >= mapBlockSize)
+	pending := len(w.data.pending.records.Data)
+	due := w.unindexed >= indexInterval && (!w.data.encoder.header.inBlocks() || pending == 0 || pending >= mapBlockSize)
 	if w.count == 0 || due && order > 0 {
-		w.data.flush()
-		if err := w.index.Append(key, writable.AppendLong(nil, w.data.offset)); err != nil {
-			return err
-		}
+		indexed := bytes.Clone(key)
+		w.data.cut()
+		w.data.pending.written = func(offset int64) error { return w.index.Append(indexed, writable.AppendLong(nil, offset)) }
 		w.unindexed = 0
 	}
 	w.last = append(w.last[:0], key...)

@@ -1,6 +1,7 @@
 package seq
 
 import (
+	"cmp"
 	"crypto/rand"
 	"io"
 	"slices"
@@ -92,16 +93,31 @@ func (e *Encoder) appendBlock(dst []byte, b Batch) (_ []byte, err error) {
 	return dst, nil
 }
 
-// Writer writes a SequenceFile to a stream, which it does not close. After an
-// error every call returns that error.
+// maxInFlight is the most pieces that a Writer compresses at once.
+const maxInFlight = 4
+
+// Writer writes a SequenceFile to a stream, which it does not close. It
+// compresses on other goroutines, but writes only during its own calls. After
+// an error every call returns that error.
 type Writer struct {
-	encoder *Encoder
-	out     io.Writer
-	offset  int64 // where pending will go
-	pending Batch
-	piece   []byte
-	err     error
+	encoder  *Encoder
+	out      io.Writer
+	offset   int64
+	pending  *piece
+	inFlight []*piece
+	err      error
 }
+
+// A piece is the records between two markers.
+type piece struct {
+	records Batch
+	bytes   []byte
+	encoded chan error
+	// written, if set, is told the piece's offset in the file.
+	written func(offset int64) error
+}
+
+func newPiece() *piece { return &piece{encoded: make(chan error, 1)} }
 
 // NewWriter writes the header and returns a Writer for the records.
 func NewWriter(out io.Writer, h Header) (*Writer, error) {
@@ -113,29 +129,60 @@ func NewWriter(out io.Writer, h Header) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{encoder: encoder, out: out, offset: int64(n)}, nil
+	return &Writer{encoder: encoder, out: out, offset: int64(n), pending: newPiece()}, nil
 }
 
 // Append adds a record, given as serialized Writables of the header's classes.
 func (w *Writer) Append(key, value []byte) error {
-	if w.pending.Append(key, value); len(w.pending.Data) >= blockSize {
-		w.flush()
+	if w.pending.records.Append(key, value); len(w.pending.records.Data) >= blockSize {
+		w.cut()
 	}
 	return w.err
 }
 
 // Close writes the records that are still held back.
 func (w *Writer) Close() error {
-	w.flush()
+	for w.cut(); len(w.inFlight) > 0; {
+		w.writeOldest()
+	}
 	return w.err
 }
 
-func (w *Writer) flush() {
-	if w.err == nil && w.pending.Count > 0 {
-		if w.piece, w.err = w.encoder.Append(w.piece[:0], w.pending); w.err == nil {
-			_, w.err = w.out.Write(w.piece)
-			w.offset += int64(len(w.piece))
+// cut ends the pending piece.
+func (w *Writer) cut() {
+	p := w.pending
+	if p.records.Count == 0 {
+		return
+	}
+	encode := func() {
+		var err error
+		p.bytes, err = w.encoder.Append(p.bytes[:0], p.records)
+		p.encoded <- err
+	}
+	w.inFlight = append(w.inFlight, p)
+	if w.encoder.header.Codec == "" {
+		encode()
+	} else {
+		go encode()
+		if len(w.inFlight) < maxInFlight {
+			w.pending = newPiece()
+			return
 		}
 	}
-	w.pending = Batch{Data: w.pending.Data[:0]}
+	w.pending = w.writeOldest()
+}
+
+// writeOldest returns the piece, emptied for reuse.
+func (w *Writer) writeOldest() *piece {
+	p := w.inFlight[0]
+	w.inFlight = slices.Delete(w.inFlight, 0, 1)
+	if w.err = cmp.Or(w.err, <-p.encoded); w.err == nil {
+		_, w.err = w.out.Write(p.bytes)
+	}
+	if w.err == nil && p.written != nil {
+		w.err = p.written(w.offset)
+	}
+	w.offset += int64(len(p.bytes))
+	p.records, p.written = Batch{Data: p.records.Data[:0]}, nil
+	return p
 }
