@@ -1,0 +1,2 @@
+<!-- FsShell, a peer in the benchmarks, will not start without this file. -->
+<configuration/>
