@@ -3,17 +3,29 @@ package bigtable
 import (
 	"context"
 	"errors"
+	"path"
 	"time"
 
-	bt "cloud.google.com/go/bigtable"
+	"cloud.google.com/go/bigtable/admin/apiv2/adminpb"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/sheaf/sheaf/io/table"
 )
 
+func (s *store) instancePath() string { return "projects/" + s.project + "/instances/" + s.instance }
+
+func (s *store) tablePath(name string) string { return s.instancePath() + "/tables/" + name }
+
 func (s *store) Tables(ctx context.Context) (names []string, err error) {
-	err = s.call(ctx, func(ctx context.Context) (err error) {
-		names, err = s.admin.Tables(ctx)
-		return err
+	err = s.call(ctx, func(ctx context.Context) error {
+		names = nil
+		for t, err := range s.admin.ListTables(ctx, &adminpb.ListTablesRequest{Parent: s.instancePath(), View: adminpb.Table_NAME_ONLY}).All() {
+			if err != nil {
+				return err
+			}
+			names = append(names, path.Base(t.Name))
+		}
+		return nil
 	})
 	return names, err
 }
@@ -21,75 +33,83 @@ func (s *store) Tables(ctx context.Context) (names []string, err error) {
 func (s *store) Schema(ctx context.Context, name string) (table.Schema, error) {
 	schema := table.Schema{Name: name}
 	err := s.call(ctx, func(ctx context.Context) error {
-		info, err := s.admin.TableInfo(ctx, name)
-		if err != nil {
-			return err
+		t, err := s.admin.GetTable(ctx, &adminpb.GetTableRequest{Name: s.tablePath(name), View: adminpb.Table_SCHEMA_VIEW})
+		for name, f := range t.GetColumnFamilies() {
+			schema.Families = append(schema.Families, restrict(table.Family{Name: name}, f.GetGcRule()))
 		}
-		for _, f := range info.FamilyInfos {
-			schema.Families = append(schema.Families, restrict(table.Family{Name: f.Name}, f.FullGCPolicy))
-		}
-		return nil
+		return err
 	})
 	return schema, err
 }
 
 // restrict adds a garbage collection rule to f's policy. An intersection has no
 // counterpart, so reads return what Bigtable has not yet collected under it.
-func restrict(f table.Family, rule bt.GCPolicy) table.Family {
-	switch rule := rule.(type) {
-	case bt.MaxVersionsGCPolicy:
-		if f.MaxVersions == 0 || int(rule) < f.MaxVersions {
-			f.MaxVersions = int(rule)
-		}
-	case bt.MaxAgeGCPolicy:
-		if age := time.Duration(rule).Truncate(time.Millisecond); f.TTL == 0 || age < f.TTL {
-			f.TTL = age
-		}
-	case bt.UnionGCPolicy:
-		for _, child := range rule.Children {
-			f = restrict(f, child)
-		}
+func restrict(f table.Family, rule *adminpb.GcRule) table.Family {
+	if n := int(rule.GetMaxNumVersions()); n > 0 && (f.MaxVersions == 0 || n < f.MaxVersions) {
+		f.MaxVersions = n
+	}
+	if age := rule.GetMaxAge().AsDuration().Truncate(time.Millisecond); age > 0 && (f.TTL == 0 || age < f.TTL) {
+		f.TTL = age
+	}
+	for _, member := range rule.GetUnion().GetRules() {
+		f = restrict(f, member)
 	}
 	return f
 }
 
-func gcPolicy(f table.Family) bt.GCPolicy {
+func columnFamily(f table.Family) *adminpb.ColumnFamily {
+	versions := &adminpb.GcRule{Rule: &adminpb.GcRule_MaxNumVersions{MaxNumVersions: int32(f.MaxVersions)}}
+	age := &adminpb.GcRule{Rule: &adminpb.GcRule_MaxAge{MaxAge: durationpb.New(f.TTL)}}
+	rule := new(adminpb.GcRule)
 	switch {
 	case f.MaxVersions > 0 && f.TTL > 0:
-		return bt.UnionPolicy(bt.MaxVersionsPolicy(f.MaxVersions), bt.MaxAgePolicy(f.TTL))
+		rule.Rule = &adminpb.GcRule_Union_{Union: &adminpb.GcRule_Union{Rules: []*adminpb.GcRule{versions, age}}}
 	case f.MaxVersions > 0:
-		return bt.MaxVersionsPolicy(f.MaxVersions)
+		rule = versions
 	case f.TTL > 0:
-		return bt.MaxAgePolicy(f.TTL)
+		rule = age
 	}
-	return bt.NoGcPolicy()
+	return &adminpb.ColumnFamily{GcRule: rule}
 }
 
 func (s *store) CreateTable(ctx context.Context, schema table.Schema, splits [][]byte) error {
-	conf := &bt.TableConf{TableID: schema.Name, ColumnFamilies: map[string]bt.Family{}}
+	families := map[string]*adminpb.ColumnFamily{}
 	for _, f := range schema.Families {
-		conf.ColumnFamilies[f.Name] = bt.Family{GCPolicy: gcPolicy(f)}
+		families[f.Name] = columnFamily(f)
 	}
+	request := &adminpb.CreateTableRequest{Parent: s.instancePath(), TableId: schema.Name, Table: &adminpb.Table{ColumnFamilies: families}}
 	for _, key := range splits {
-		conf.SplitKeys = append(conf.SplitKeys, string(key))
+		request.InitialSplits = append(request.InitialSplits, &adminpb.CreateTableRequest_Split{Key: key})
 	}
-	return s.call(ctx, func(ctx context.Context) error { return s.admin.CreateTableFromConf(ctx, conf) })
+	return s.call(ctx, func(ctx context.Context) error {
+		_, err := s.admin.CreateTable(ctx, request)
+		return err
+	})
 }
 
 func (s *store) DeleteTable(ctx context.Context, name string) error {
-	return s.call(ctx, func(ctx context.Context) error { return s.admin.DeleteTable(ctx, name) })
+	return s.call(ctx, func(ctx context.Context) error {
+		return s.admin.DeleteTable(ctx, &adminpb.DeleteTableRequest{Name: s.tablePath(name)})
+	})
 }
 
+type modification = adminpb.ModifyColumnFamiliesRequest_Modification
+
 func (s *store) SetFamily(ctx context.Context, name string, f table.Family) error {
-	err := s.call(ctx, func(ctx context.Context) error {
-		return s.admin.CreateColumnFamilyWithConfig(ctx, name, f.Name, bt.Family{GCPolicy: gcPolicy(f)})
-	})
+	err := s.modify(ctx, name, &modification{Id: f.Name, Mod: &adminpb.ModifyColumnFamiliesRequest_Modification_Create{Create: columnFamily(f)}})
 	if !errors.Is(err, table.ErrExists) {
 		return err
 	}
-	return s.call(ctx, func(ctx context.Context) error { return s.admin.SetGCPolicy(ctx, name, f.Name, gcPolicy(f)) })
+	return s.modify(ctx, name, &modification{Id: f.Name, Mod: &adminpb.ModifyColumnFamiliesRequest_Modification_Update{Update: columnFamily(f)}})
 }
 
 func (s *store) DeleteFamily(ctx context.Context, name, family string) error {
-	return s.call(ctx, func(ctx context.Context) error { return s.admin.DeleteColumnFamily(ctx, name, family) })
+	return s.modify(ctx, name, &modification{Id: family, Mod: &adminpb.ModifyColumnFamiliesRequest_Modification_Drop{Drop: true}})
+}
+
+func (s *store) modify(ctx context.Context, name string, m *modification) error {
+	return s.call(ctx, func(ctx context.Context) error {
+		_, err := s.admin.ModifyColumnFamilies(ctx, &adminpb.ModifyColumnFamiliesRequest{Name: s.tablePath(name), Modifications: []*modification{m}})
+		return err
+	})
 }

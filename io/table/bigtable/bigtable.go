@@ -19,6 +19,7 @@ import (
 	"time"
 
 	bt "cloud.google.com/go/bigtable"
+	admin "cloud.google.com/go/bigtable/admin/apiv2"
 	"github.com/googleapis/gax-go/v2"
 	"golang.org/x/time/rate"
 	"google.golang.org/api/option"
@@ -39,7 +40,7 @@ const maxMessage = 256 << 20
 type store struct {
 	config
 	data    *bt.Client
-	admin   *bt.AdminClient
+	admin   *admin.BigtableTableAdminClient
 	limiter *rate.Limiter // nil without a write rate
 }
 
@@ -62,7 +63,7 @@ func open(ctx context.Context, url string) (table.Backend, error) {
 		return nil, fmt.Errorf("connecting to %s: %w", url, err)
 	}
 	if opts, err = s.dial(); err == nil {
-		s.admin, err = bt.NewAdminClient(ctx, cfg.project, cfg.instance, opts...)
+		s.admin, err = admin.NewBigtableTableAdminClient(ctx, opts...)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("connecting to %s: %w", url, err), s.data.Close())

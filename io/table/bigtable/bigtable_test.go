@@ -257,3 +257,14 @@ func TestWriteRate(t *testing.T) {
 		t.Errorf("%d rows were sent in a second", rows)
 	}
 }
+
+func TestEmulatorVariable(t *testing.T) {
+	url, address, _ := strings.Cut(tabletest.Bigtable(t), "?emulator=")
+	t.Setenv("BIGTABLE_EMULATOR_HOST", address)
+	store := create(t, url)
+	want, m := puts(1, 1, 5<<20) // more than gRPC's default limit
+	must(t, store.Apply(t.Context(), m))
+	if !reflect.DeepEqual(want, tabletest.Rows(t, store, "t", table.Query{})) {
+		t.Error("the row changed")
+	}
+}

@@ -16,10 +16,14 @@ type footprint struct {
 	Bytes int64 `json:"bytes"`
 }
 
+// bytesPerExtraFile lets a large table gather more small files before they
+// justify rewriting it.
+const bytesPerExtraFile = 8 << 20
+
 // outgrows reports whether a table that had the settled footprint is worth
 // rewriting. Growth by a factor keeps the total cost linear in what is written.
 func (f footprint) outgrows(settled footprint) bool {
-	return f.Files > 2*settled.Files+32 || f.Bytes > settled.Bytes*5/2+int64(smallWrite/2)
+	return f.Files > 2*settled.Files+32+int(settled.Bytes/bytesPerExtraFile) || f.Bytes > settled.Bytes*5/2+int64(smallWrite/2)
 }
 
 func (s *store) footprint(t tableInfo) (f footprint, err error) {
