@@ -150,7 +150,7 @@ func (l *layout) keepsUnkeyed(source int) bool {
 func (l *layout) frame(output string, opts *Options) (f files.Framing, err error) {
 	f.Extension = "." + string(l.Format)
 	if l.Format == Avro || l.Format == SequenceFile {
-		if files.IsOneFile(output) && !strings.HasSuffix(strings.ToLower(output), cmp.Or(files.Extension(output), "/")) {
+		if compressed(output) {
 			return f, fmt.Errorf("%s: this format is compressed within the file; drop the last extension and ask for a compression instead", output)
 		}
 		f.Header, err = l.frameBinary(opts.Write.Compression)

@@ -125,7 +125,7 @@ func (t *table) size() (stored, expanded int64) {
 	const usualRatio = 4
 	for _, f := range t.files {
 		ratio := int64(1)
-		if t.Format == Avro || t.Format == SequenceFile || files.Extension(f.Path) != strings.ToLower(path.Ext(f.Path)) {
+		if t.Format == Avro || t.Format == SequenceFile || compressed(f.Path) {
 			ratio = usualRatio
 		}
 		stored, expanded = stored+f.Size, expanded+ratio*f.Size

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -77,7 +78,12 @@ func ParseFormat(name string) (Format, error) {
 	return format, nil
 }
 
-func formatOfPath(path string) Format { return formats[strings.TrimPrefix(files.Extension(path), ".")] }
+func formatOfPath(name string) Format { return formats[strings.TrimPrefix(files.Extension(name), ".")] }
+
+// compressed reports whether a path ends in a compression's extension.
+func compressed(name string) bool {
+	return files.Extension(name) != strings.ToLower(path.Ext(files.Base(name)))
+}
 
 // Input is one side of a join.
 type Input struct {
@@ -151,7 +157,7 @@ func Join(s beam.Scope, inputs []Input, output string, opts Options) error {
 		return err
 	}
 
-	var parcels, chunks []beam.PCollection
+	var parcels, written []beam.PCollection
 	for i, t := range tables {
 		s := s.Scope(fmt.Sprint("Input", i+1))
 		batches, err := files.Read(s, t.files, &rowFormat{Table: t.shape, Layout: layout, Source: i}, engine.Group,
@@ -164,13 +170,14 @@ func Join(s beam.Scope, inputs []Input, output string, opts Options) error {
 		if err != nil {
 			return err
 		}
-		parcels, chunks = append(parcels, partitioned), append(chunks, unkeyed)
+		parcels, written = append(parcels, partitioned), append(written, unkeyed)
 	}
 	joined, err := engine.Join(s, plan, parcels, &rowLogic{layout}, reflect.TypeFor[bool](), reflect.TypeFor[[]byte](), opts.Join.Rejects)
 	if err != nil {
 		return err
 	}
-	return files.Write(s, beam.Flatten(s, append(chunks, beam.DropKey(s, joined))...), output, framing, opts.Write)
+	written = append(written, beam.ParDo(s, &chunkFn{Recycle: opts.Write.Compression == "" && !compressed(output)}, joined))
+	return files.Write(s, beam.Flatten(s, written...), output, framing, opts.Write)
 }
 
 func openTables(ctx context.Context, inputs []Input) ([]*table, error) {

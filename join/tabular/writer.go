@@ -6,8 +6,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
@@ -15,7 +17,25 @@ import (
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
 
-func init() { engine.Register[*rowLogic]() }
+func init() {
+	engine.Register[*rowLogic]()
+	travel.Register[chunkFn]()
+}
+
+var chunks = sync.Pool{New: func() any { return new([batch.TargetSize]byte) }}
+
+// chunkFn passes chunks from the join to the sink.
+type chunkFn struct {
+	// Recycle is for a sink that does not compress, and so has written a chunk by
+	// the time that emit returns. Fresh memory costs more than filling it does.
+	Recycle bool
+}
+
+func (fn *chunkFn) ProcessElement(_ bool, chunk []byte, emit func([]byte)) {
+	if emit(chunk); fn.Recycle && cap(chunk) == batch.TargetSize {
+		chunks.Put((*[batch.TargetSize]byte)(chunk[:batch.TargetSize]))
+	}
+}
 
 // A writer puts the pieces of rows together into a chunk of the output.
 type writer struct {
@@ -144,7 +164,7 @@ func (j *rowJoiner) Join(g *kernel.Group, sources []int, out *engine.Output) err
 
 func (j *rowJoiner) visit(values [][]byte) error {
 	if j.chunk == nil {
-		j.chunk = make([]byte, 0, batch.TargetSize)
+		j.chunk = chunks.Get().(*[batch.TargetSize]byte)[:0]
 	}
 	before := len(j.chunk)
 	j.add(j.groupKey, j.sources, values)
