@@ -78,8 +78,11 @@ type Context struct {
 	counters *tally.Tally
 }
 
-// Count adds n to the named counter of the group "join".
-func (c *Context) Count(name string, n int64) { c.counters.Add(name, n) }
+// Count adds one to a counter of the group "join".
+func (c *Context) Count(counter string) { c.Add(counter, 1) }
+
+// Add adds n to a counter.
+func (c *Context) Add(counter string, n int64) { c.counters.Add(counter, n) }
 
 // A Tag names a source whose values have type V.
 type Tag[V any] struct{ name string }

@@ -83,7 +83,7 @@ func (r *recorder) Combine(ctx *join.Context, key string, t join.Tuple) (string,
 		_, rest, _ := strings.Cut(line.(string), "\t")
 		tags, values, rests = append(tags, tag), append(values, line.(string)), append(rests, rest)
 	}
-	ctx.Count(callName(key, tags, values), 1)
+	ctx.Count(callName(key, tags, values))
 	if t.Len() < r.MinSources {
 		return "", join.Skip
 	}

@@ -44,13 +44,13 @@ func (fn *keyFn[C, K]) ProcessElement(value beam.Y, emit func(beam.X, beam.Y)) e
 		emit(key, value)
 		return nil
 	case errors.Is(err, Skip):
-		fn.ctx.Count(CounterDiscarded, 1)
+		fn.ctx.Count(CounterDiscarded)
 	case errors.Is(err, NoKey):
-		fn.ctx.Count(CounterNullKeys, 1)
+		fn.ctx.Count(CounterNullKeys)
 	default:
 		return job.Fail(fn.ctx, fmt.Errorf("combiner %T on record %.200q of %s: %w", fn.keyer, fmt.Sprint(value), fn.Tag, err))
 	}
-	fn.ctx.Count(CounterRecords, 1) // the others are counted further on
+	fn.ctx.Count(CounterRecords) // the others are counted further on
 	return nil
 }
 

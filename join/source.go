@@ -136,6 +136,7 @@ func run[L engine.Logic](s beam.Scope, kind kernel.Kind, sc schema, sources []So
 	parcels := make([]beam.PCollection, len(sources))
 	for i, src := range sources {
 		fn := &encodeFn{Plan: plan, Schema: sc, Source: i, Namespace: tally.NewNamespace(engine.Group)}
+		fn.Sessions = src.col.WindowingStrategy().Fn.Kind == window.Sessions
 		parcels[i] = beam.ParDo(s.Scope(src.tag), fn, src.col)
 	}
 	return engine.Join(s, plan, parcels, logic, sc.Key.T, result, opts.Rejects)
@@ -146,6 +147,7 @@ type encodeFn struct {
 	Plan      engine.Plan
 	Schema    schema
 	Source    int
+	Sessions  bool
 	Namespace tally.Namespace
 
 	keys, values *codec.Codec
@@ -155,6 +157,9 @@ type encodeFn struct {
 }
 
 func (fn *encodeFn) StartBundle(ctx context.Context, _ func(engine.Parcel)) error {
+	if fn.Sessions && job.Serial(ctx) {
+		return job.Fail(ctx, errors.New("the direct runner merges the sessions of different keys, which would join the wrong rows; use prism or another runner"))
+	}
 	keys, values, err := fn.Schema.codecs()
 	if err != nil {
 		return job.Fail(ctx, err)

@@ -36,7 +36,7 @@ func (l *layout) describeAvro(tables []*table) error {
 			return fmt.Errorf("%s: %w", t.Name, err)
 		}
 	}
-	record := avro.SchemaNode{Type: "record", Name: "Joined", Namespace: "sheaf.join"}
+	record := avro.SchemaNode{Type: "record", Name: "Joined"}
 	for i := range l.Key {
 		shared := types[0][tables[0].Key[i]]
 		for s, t := range tables[:l.Written] {
