@@ -13,8 +13,8 @@ import (
 
 // ValueError is a JSON value that does not fit its schema.
 type ValueError struct {
-	Path  string // such as "tracks[2].title"; empty for the whole value
-	Line  int
+	Path  string        // such as "tracks[2].title"; empty for the whole value
+	At    jsondoc.Value // valid until its Doc parses again
 	Cause string
 }
 
@@ -26,7 +26,7 @@ func (e *ValueError) Error() string {
 }
 
 func valueError(v jsondoc.Value, format string, args ...any) error {
-	return &ValueError{Line: v.Line(), Cause: fmt.Sprintf(format, args...)}
+	return &ValueError{At: v, Cause: fmt.Sprintf(format, args...)}
 }
 
 // within puts a step in front of the path of a *ValueError.
@@ -128,7 +128,8 @@ func (s *Schema) scalarFromJSON(v jsondoc.Value, out *Scalar) (ok bool) {
 	case Boolean:
 		return kind == jsondoc.Bool && s.scalarFromText(text, out)
 	case Int, Long:
-		return kind == jsondoc.Number && s.scalarFromText(text, out)
+		out.Int, ok = v.Int()
+		return ok && (s.Type == Long || out.Int == int64(int32(out.Int)))
 	case Float, Double:
 		special := string(text) == "NaN" || string(text) == "Infinity" || string(text) == "-Infinity"
 		return (kind == jsondoc.Number || special) && s.scalarFromText(text, out)
@@ -180,15 +181,7 @@ func (s *Schema) branchFor(v jsondoc.Value) (int, jsondoc.Value) {
 func (s *Schema) faults(v jsondoc.Value) int {
 	switch kind := v.Kind(); {
 	case s.Type == Record && kind == jsondoc.Object:
-		faults := v.Len()
-		for i := range s.Fields {
-			if _, ok := v.Get(s.Fields[i].Name); ok {
-				faults--
-			} else if !s.Fields[i].optional() {
-				faults++
-			}
-		}
-		return faults
+		return s.recordFaults(v)
 	case s.Type == Map && kind == jsondoc.Object, s.Type == Array && kind == jsondoc.Array:
 		return 0
 	case s.Type == Enum && kind == jsondoc.String && !s.scalarFromJSON(v, new(Scalar)):
@@ -206,6 +199,24 @@ func (s *Schema) faults(v jsondoc.Value) int {
 		}
 	}
 	return 0
+}
+
+// recordFaults counts the unknown members and the missing fields.
+func (s *Schema) recordFaults(v jsondoc.Value) int {
+	unknown, missing := 0, 0
+	for i := range s.Fields {
+		if !s.Fields[i].optional() {
+			missing++
+		}
+	}
+	for key := range v.Members() {
+		if i, known := s.index[string(key.Bytes())]; !known {
+			unknown++
+		} else if !s.Fields[i].optional() {
+			missing--
+		}
+	}
+	return unknown + max(missing, 0)
 }
 
 // nullBranch returns the position of null in a union, or -1.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strconv"
 	"unicode/utf8"
 
@@ -40,6 +41,16 @@ func (s *Schema) FromText(dst, text []byte) ([]byte, error) {
 	return dst, fmt.Errorf("expected %s, found %.40q", s.wanted(), text)
 }
 
+// wholeNumber reads 29, 29.0 or 2.9E+01. It refuses 1.000, which may be a
+// thousand, and 1.23457E+11, which is how a spreadsheet rounds a long number.
+func wholeNumber(text []byte) (int64, bool) {
+	if n, ok := jsondoc.ParseInt(text); ok {
+		return n, !bytes.HasSuffix(text, []byte(".000"))
+	}
+	f, err := strconv.ParseFloat(string(text), 64)
+	return int64(f), err == nil && bytes.ContainsAny(text, "eE") && f == math.Trunc(f) && math.Abs(f) < 1e11
+}
+
 func (s *Schema) scalarFromText(text []byte, out *Scalar) (ok bool) {
 	switch out.Type = s.Type; s.Type {
 	case String:
@@ -49,7 +60,7 @@ func (s *Schema) scalarFromText(text []byte, out *Scalar) (ok bool) {
 		out.Bytes = text
 		return s.Type == Bytes || len(text) == s.Size
 	case Int, Long:
-		out.Int, ok = jsondoc.ParseInt(bytes.TrimSpace(text))
+		out.Int, ok = wholeNumber(bytes.TrimSpace(text))
 		return ok && (s.Type == Long || out.Int == int64(int32(out.Int)))
 	case Float, Double:
 		bits := 64

@@ -71,7 +71,11 @@ func (p plans) resolve(writer, reader *Schema) *Resolver {
 		p.resolveFields(r)
 	case writer.Type == Enum:
 		for _, symbol := range writer.Symbols {
-			r.symbols = append(r.symbols, slices.Index(reader.Symbols, symbol))
+			i, known := reader.index[symbol]
+			if !known {
+				i = -1
+			}
+			r.symbols = append(r.symbols, i)
 		}
 		for _, symbol := range reader.Symbols {
 			r.names = append(r.names, []byte(symbol))

@@ -173,9 +173,14 @@ func (w *rowWriter) delimitedRecord(record *delimited.Scanner, m *mapping, posit
 		text := record.Field(positions[i])
 		if len(text) == 0 {
 			w.lacking++
-		} else if err := w.stage(column, m.qualifiers[i], -1, func(e *cell.Encoder, dst []byte, schema string) ([]byte, error) {
+			continue
+		}
+		err := w.stage(column, m.qualifiers[i], -1, func(e *cell.Encoder, dst []byte, schema string) ([]byte, error) {
 			return e.AppendText(dst, text, schema)
-		}); err != nil {
+		})
+		if err != nil && len(bytes.TrimSpace(text)) == 0 && !cell.IsStoreError(err) {
+			w.lacking++ // spaces are a value only in a column that holds text
+		} else if err != nil {
 			return err
 		}
 	}

@@ -136,6 +136,7 @@ func TestImportDescriptorFaults(t *testing.T) {
 		{"", "", "a.dat", header, "does not tell the format"},
 		{"", "", "a.csv", "town,name,zip,at\na,b,1,1\n", "post.zip"},
 		{"", "", "a.csv", header + "a,\"two\nlines\",1,1\nb,x,many,1\n", `a.csv:4: info:zip: expected an int (a whole number of 32 bits), found "many"`},
+		{"", "", "a.csv", header + "a,x, ,1\nb,x,2.9E+01,1\nc,x,1.000,1\n", `a.csv:4: info:zip: expected an int (a whole number of 32 bits), found "1.000"`},
 		{"", "", "a.csv", header + ",x,1,1\n", "a.csv:2: town, the entity id, is missing"},
 		{"", "", "a.csv", header + "a,x,1\n", "a.csv:2: "},
 		{"", "", "a.csv", header + "a,x,1,2014-01-01\n", "a.csv:2: at: the timestamp"},

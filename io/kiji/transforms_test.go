@@ -76,6 +76,38 @@ func TestWriteAndRead(t *testing.T) {
 	})
 }
 
+func TestReadOfNothing(t *testing.T) {
+	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
+		_, lines, err := exported(t, runner, createHomes(t, url, put(1, "info:zip", 1, 1)), Request("info"), ExportOptions{ReadOptions: ReadOptions{Filter: Sample(0)}})
+		check(t, err)
+		equal(t, lines, nil)
+	})
+}
+
+func TestImportAndExportThroughAFaultyService(t *testing.T) {
+	var want []string
+	for n := range 1000 {
+		want = append(want, fmt.Sprintf(`{"@id":["t%d",1],"info":{"zip":%[1]d,"address":{"city":"Oak","zip":1,"floor":null}}}`+"\n", n))
+	}
+	slices.Sort(want)
+	faults := &tabletest.Faults{Seed: 1, CutRow: 0.002, LoseReply: 0.1, FailEntry: 0.01}
+	tbl := createHomes(t, tabletest.Bigtable(t, faults.Option()))
+	must(importFile(t, "prism", tbl, "rows.jsonl", strings.Join(want, ""), ImportOptions{}))
+	_, got, err := exported(t, "prism", tbl, Request("info"), ExportOptions{})
+	check(t, err)
+	equal(t, got, want)
+	equal(t, faults.Injected() > 0, true)
+}
+
+// Skipping bad records must not skip good ones because the store failed.
+func TestAFailureOfTheSchemaTableIsNoBadRecord(t *testing.T) {
+	tbl := createHomes(t, tabletest.Local(t))
+	check(t, tbl.store.DeleteFamily(t.Context(), "kiji.default.schema_id", "schema"))
+	opts := ImportOptions{ReadOptions: files.ReadOptions{Rejects: new(files.Rejects)}}
+	_, err := importFile(t, "direct", tbl, "rows.jsonl", `{"@id":["a"],"info":{"name":"x"}}`, opts)
+	fails(t, err, "registering the schema")
+}
+
 func TestWriteWithBadPuts(t *testing.T) {
 	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
 		tbl := createHomes(t, url)

@@ -54,7 +54,7 @@ func Read(name string, text []byte, schema *avro.Schema, target any) (Source, er
 	}
 	binary, err := schema.FromJSON(nil, root)
 	if e, ok := errors.AsType[*avro.ValueError](err); ok {
-		return Source{}, fmt.Errorf("%s:%d: %w", name, e.Line, err)
+		return Source{}, fmt.Errorf("%s:%d: %w", name, e.At.Line(), err)
 	}
 	return Source{name, root}, Decode(binary, schema, target)
 }

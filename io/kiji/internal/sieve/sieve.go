@@ -94,13 +94,16 @@ func (s Sieve) Plan() (table.Query, *Sieve) {
 	if exact && !slices.ContainsFunc(conditions, func(c table.Condition) bool { return s.policy(c.Family).TTL > 0 }) {
 		return q, nil
 	}
-	for i := range q.Columns {
-		if q.Columns[i].Limit = 0; s.Time.End != 0 {
-			q.Columns[i].Versions = 0
-		}
-	}
 	if q.Time.End = 0; len(conditions) > 0 {
 		q.Time.Start = 0 // conditions see every time
+	}
+	for i, c := range q.Columns {
+		if s.Time.End != 0 {
+			q.Columns[i].Versions = 0
+		}
+		if q.Time != s.Time || s.policy(c.Family).TTL > 0 { // the store's first cells may not be ours
+			q.Columns[i].Limit = 0
+		}
 	}
 	for _, c := range conditions {
 		q.Columns = append(q.Columns, table.Column{Family: c.Family, Qualifiers: table.Only(c.Qualifier), Versions: 1})
