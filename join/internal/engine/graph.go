@@ -78,10 +78,10 @@ func Join[L Logic](s beam.Scope, plan Plan, parcels []beam.PCollection, logic L,
 	}
 
 	var blocks beam.PCollection
-	if all := beam.Flatten(s, parcels...); plan.Strategy == Skew {
-		blocks = spread(s.Scope("Skew"), plan, all)
+	if plan.Strategy == Skew {
+		blocks = spread(s.Scope("Skew"), plan, parcels)
 	} else {
-		blocks = beam.ParDo(s, &routeFn{ByKey: plan.Windowed}, all)
+		blocks = applyEach(s, &routeFn{ByKey: plan.Windowed}, parcels)
 	}
 	// The source is written in each block, so a plain GroupByKey does the work of
 	// CoGroupByKey. Unlike that, it streams a group that is too big to hold.
@@ -91,6 +91,16 @@ func Join[L Logic](s beam.Scope, plan Plan, parcels []beam.PCollection, logic L,
 	}
 	rejects.Add(out[1])
 	return beam.Flatten(s, append(results, out[0])...), nil
+}
+
+// applyEach applies a stateless DoFn and then flattens. In that order the DoFn
+// fuses with each source; in the other, prism passes all the data once more.
+func applyEach[F any](s beam.Scope, fn *F, cols []beam.PCollection) beam.PCollection {
+	results := make([]beam.PCollection, len(cols))
+	for i, col := range cols {
+		results[i] = beam.ParDo(s, fn, col)
+	}
+	return beam.Flatten(s, results...)
 }
 
 // routeFn keys each block for the shuffle.

@@ -20,10 +20,10 @@ func init() {
 
 // spread keys blocks for the shuffle, once the samples among them have shown
 // which keys to cut into fragments.
-func spread(s beam.Scope, plan Plan, parcels beam.PCollection) beam.PCollection {
-	samples := beam.GroupByKey(s, beam.ParDo(s, &samplesFn{}, parcels))
+func spread(s beam.Scope, plan Plan, parcels []beam.PCollection) beam.PCollection {
+	samples := beam.GroupByKey(s, applyEach(s, &samplesFn{}, parcels))
 	hot := beam.ParDo(s, &censusFn{plan, tally.NewNamespace(Group)}, samples)
-	return beam.ParDo(s, &spreadFn{Plan: plan}, parcels, beam.SideInput{Input: hot})
+	return beam.ParDo(s, &spreadFn{Plan: plan}, beam.Flatten(s, parcels...), beam.SideInput{Input: hot})
 }
 
 type samplesFn struct{}
