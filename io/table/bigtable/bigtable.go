@@ -90,13 +90,22 @@ func (s *store) Close() error { return errors.Join(s.data.Close(), s.admin.Close
 func (s *store) call(ctx context.Context, op func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
+	var refusal error
 	for pause := s.backoff(); ; {
 		err := op(limited)
 		if throttled(err) && gax.Sleep(limited, pause.Pause()) == nil {
+			refusal = err
 			continue
+		}
+		if refusal != nil && timedOut(err) {
+			err = refusal // it is what used up the time
 		}
 		return s.explain(ctx, err)
 	}
+}
+
+func timedOut(err error) bool {
+	return status.Code(err) == codes.DeadlineExceeded || errors.Is(err, context.DeadlineExceeded)
 }
 
 func (s *store) backoff() *gax.Backoff {
@@ -113,7 +122,7 @@ func (s *store) explain(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case st.Code() == codes.DeadlineExceeded || errors.Is(err, context.DeadlineExceeded):
+	case timedOut(err):
 		return fmt.Errorf("no answer from Bigtable within %v: check the network, or raise the URL's timeout", s.timeout)
 	case !isStatus:
 		return err
