@@ -47,7 +47,7 @@ func (m *sorter) keep(out *batch.Output[sortedRun]) sink {
 }
 
 func (m *sorter) Open(ctx context.Context, out *batch.Output[sortedRun]) (err error) {
-	if m.table = shuffle.NewTable(m.Types, m.Sum); m.Combiner != nil {
+	if m.table = shuffle.NewTable(m.Types, m.Parts, m.Sum); m.Combiner != nil {
 		m.combiner, err = m.Combiner.start(ctx, m.keep(out))
 	}
 	return err
@@ -90,7 +90,7 @@ func (m *sorter) combine(out *batch.Output[sortedRun], last bool) error {
 
 func (m *sorter) emit(out *batch.Output[sortedRun]) error {
 	defer m.table.Reset()
-	for part, pairs := range m.table.Runs(m.Parts) {
+	for part, pairs := range m.table.Runs() {
 		if err := out.Emit(sortedRun{int64(part), pairs}); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func runLiteral(ctx context.Context, job literal.Job) (result literal.Result, er
 	err = all.gatherer.gatherAll(ctx, to, rows)
 	for _, s := range []*step{all.combiner, all.reducer} {
 		if s != nil && err == nil {
-			groups := shuffle.NewTable(s.In, false)
+			groups := shuffle.NewTable(s.In, 1, false)
 			groups.Add(result.Pairs)
 			result.Pairs = nil
 			_, err = s.reduceAll(ctx, to, groups.Groups())

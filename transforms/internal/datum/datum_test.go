@@ -33,7 +33,7 @@ func checkAscending[T any](t *testing.T, values ...T) (*Type, [][]byte) {
 		}
 		all = append(all, src)
 		for j, earlier := range all {
-			if got := typ.Schema.Compare(earlier, src); got != cmp.Compare(j, i) || typ.Rank(earlier) > typ.Rank(src) {
+			if got := typ.Schema.Compare(earlier, src); got != cmp.Compare(j, i) || typ.Rank(earlier, 0) > typ.Rank(src, 0) {
 				t.Errorf("%#v and %#v compare as %d", values[j], v, got)
 			}
 		}

@@ -54,8 +54,9 @@ func (t *Type) Hash(key []byte) int32 {
 }
 
 // Rank returns a number that orders keys as Schema.Compare does, except that
-// different keys may have the same rank.
-func (t *Type) Rank(key []byte) uint64 {
+// different keys may have the same rank. Of a key that starts with a string or
+// bytes it skips so many of those, which the keys to order must share.
+func (t *Type) Rank(key []byte, skip int) uint64 {
 	var payload []byte
 	switch t.Schema.Type {
 	case avro.Int, avro.Long:
@@ -72,7 +73,7 @@ func (t *Type) Rank(key []byte) uint64 {
 			return uint64(v.Int) ^ 1<<63
 		}
 	}
-	if len(payload) >= 8 {
+	if payload = payload[min(skip, len(payload)):]; len(payload) >= 8 {
 		return binary.BigEndian.Uint64(payload)
 	}
 	var head [8]byte

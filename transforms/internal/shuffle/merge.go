@@ -117,7 +117,7 @@ func (h *heap) step(c *cursor) bool {
 		return false
 	}
 	c.key, c.value, c.rest = datum.CutPair(c.rest)
-	c.rank = h.keys.Rank(c.key)
+	c.rank = h.keys.Rank(c.key, 0)
 	return true
 }
 

@@ -29,7 +29,8 @@ func checkShuffle[K comparable](t *testing.T, newKey func(*rand.Rand) K, compare
 	keys, values := datum.NewCodec[K](types.Key), datum.NewCodec[int32](types.Value)
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		table, mergers, want := NewTable(types, seed%2 == 0), make([]*Merger, 1+random.IntN(4)), map[K]int64{}
+		mergers, want := make([]*Merger, 1+random.IntN(4)), map[K]int64{}
+		table := NewTable(types, len(mergers), seed%2 == 0)
 		for part := range mergers {
 			mergers[part] = NewMerger(types.Key, 1<<random.IntN(20))
 		}
@@ -39,7 +40,7 @@ func checkShuffle[K comparable](t *testing.T, newKey func(*rand.Rand) K, compare
 				want[key] += int64(value)
 				table.Add(datum.AppendPair(nil, must(keys.Append(nil, key)), must(values.Append(nil, value))))
 			}
-			for part, run := range table.Runs(len(mergers)) {
+			for part, run := range table.Runs() {
 				must(0, mergers[part].Add(run))
 			}
 			table.Reset()
@@ -83,6 +84,11 @@ func TestShuffle(t *testing.T) {
 	t.Run("text", func(t *testing.T) { checkShuffle(t, randomText, cmp.Compare) })
 	t.Run("double", func(t *testing.T) {
 		checkShuffle(t, func(r *rand.Rand) float64 { return math.Ldexp(float64(r.IntN(9))-4.5, r.IntN(20)-10) }, cmp.Compare)
+	})
+	type textFirst struct{ A, B string }
+	t.Run("text first", func(t *testing.T) {
+		checkShuffle(t, func(r *rand.Rand) textFirst { return textFirst{strings.Repeat("\x00", r.IntN(3)*8), randomText(r)} },
+			func(a, b textFirst) int { return cmp.Or(cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B)) })
 	})
 	type key struct {
 		Flag bool

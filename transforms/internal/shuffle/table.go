@@ -5,87 +5,143 @@ package shuffle
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
-	"iter"
 	"math"
-	"slices"
+	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/sheaf/sheaf/internal/avro"
-	"github.com/sheaf/sheaf/io/files/writable"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
-
-// Values yields the values of one key, once. Each is valid until the next.
-type Values = iter.Seq[[]byte]
 
 // A Table groups pairs by key, in flat arrays that the garbage collector need
 // not scan. It holds less than 4 GiB.
 type Table struct {
 	types datum.PairType
+	parts int
 	sum   bool
 
-	slots  []slot // open addressing; the length is a power of two
-	groups []group
+	groups []group // open addressing; the length is a power of two
+	order  []place // one for each group
 	links  []link
 	data   []byte
-}
 
-type slot struct{ hash, group uint32 } // group counts from 1
+	touched uint64 // keeps the compiler from dropping the loads in warm
+}
 
 type span struct{ start, end uint32 }
 
+// A group fills half a cache line, and for a short key is all that Add touches.
 type group struct {
-	key         span
-	first, last uint32 // of links, counted from 1
-	sum         uint64 // the bits of an int64 or a float64
+	tag   uint64 // see tagOf; 0 if the place is free
+	sum   uint64 // the bits of an int64 or a float64
+	key   span
+	last  uint32 // of its links, counted from 1
+	place uint32
 }
 
-// A link is a value in its group's list.
+// A link is a value in its group's list. The last links to the first.
 type link struct {
 	value span
 	next  uint32
 }
 
-// NewTable returns an empty table. With sum it adds up the values of a key,
-// which must be ints, longs or doubles. A sum that would overflow the values'
-// type stays in several pieces.
-func NewTable(types datum.PairType, sum bool) *Table {
-	return &Table{types: types, sum: sum, slots: make([]slot, 64)}
+// NewTable returns an empty table for so many parts. With sum it adds up the
+// values of a key, which must be ints, longs or doubles. A sum that would
+// overflow the values' type stays in several pieces.
+func NewTable(types datum.PairType, parts int, sum bool) *Table {
+	return &Table{types: types, parts: parts, sum: sum, groups: make([]group, 64)}
 }
 
 // Size returns about how many bytes the pairs take.
-func (t *Table) Size() int { return len(t.data) + 40*len(t.groups) + 12*len(t.links) }
+func (t *Table) Size() int { return len(t.data) + 80*len(t.order) + 12*len(t.links) }
 
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
-	clear(t.slots)
-	t.groups, t.links, t.data = t.groups[:0], t.links[:0], t.data[:0]
+	clear(t.groups)
+	t.order, t.links, t.data = t.order[:0], t.links[:0], t.data[:0]
 }
 
 // Add copies a run of pairs into the table.
 func (t *Table) Add(pairs []byte) {
-	kind := t.types.Value.Schema.Type
-	for key, value := range datum.Pairs(pairs) {
-		g, isNew := t.find(key)
-		switch {
-		case !t.sum:
-			t.link(g, value)
-		case kind != avro.Double:
-			old, n := int64(g.sum), datum.Long(value)
-			if sum := old + n; (sum > old) == (n > 0) && (kind == avro.Long || sum == int64(int32(sum))) {
-				g.sum = uint64(sum)
-			} else {
-				t.link(g, value)
-			}
-		case isNew:
-			g.sum = math.Float64bits(datum.Double(value))
-		default:
-			g.sum = math.Float64bits(math.Float64frombits(g.sum) + datum.Double(value))
+	var places [lookAhead]place
+	var ahead [lookAhead]struct {
+		key, value []byte
+		tag        uint64
+	}
+	for len(pairs) > 0 {
+		n := 0
+		for ; n < len(ahead) && len(pairs) > 0; n++ {
+			p := &ahead[n]
+			p.key, p.value, pairs = datum.CutPair(pairs)
+			p.tag = tagOf(p.key)
+		}
+		for i := range n {
+			places[i].group = uint32(t.home(ahead[i].tag))
+		}
+		t.warm(places[:n], ahead[0].tag >= hashed)
+		for i := range n {
+			t.add(ahead[i].tag, ahead[i].key, ahead[i].value)
 		}
 	}
+}
+
+// lookAhead is the number of groups to warm at a time.
+const lookAhead = 32
+
+// warm brings some groups into the processor's cache, and perhaps their keys.
+// Loads that do not depend on each other wait for memory together.
+func (t *Table) warm(places []place, keys bool) {
+	var touched uint64
+	for _, p := range places {
+		touched += t.groups[p.group].tag
+	}
+	for i := 0; keys && i < len(places); i++ {
+		if key := t.groups[places[i].group].key; key.end > key.start {
+			touched += uint64(t.data[key.start]) + uint64(t.data[key.end-1])
+		}
+	}
+	t.touched = touched
+}
+
+func (t *Table) add(tag uint64, key, value []byte) {
+	g, isNew := t.find(tag, key)
+	switch kind := t.types.Value.Schema.Type; {
+	case !t.sum:
+		t.link(g, value)
+	case kind != avro.Double:
+		old, n := int64(g.sum), datum.Long(value)
+		if sum := old + n; (sum > old) == (n > 0) && (kind == avro.Long || sum == int64(int32(sum))) {
+			g.sum = uint64(sum)
+		} else {
+			t.link(g, value)
+		}
+	case isNew:
+		g.sum = math.Float64bits(datum.Double(value))
+	default:
+		g.sum = math.Float64bits(math.Float64frombits(g.sum) + datum.Double(value))
+	}
+}
+
+// hashed marks the tag of a key that is too long to be its own.
+const hashed = 1 << 63
+
+// tagOf returns a 1 bit followed by the key if that fits, or else a hash of it.
+func tagOf(key []byte) uint64 {
+	if len(key) >= 8 {
+		return xxh3.Hash(key) | hashed
+	}
+	tag := uint64(1)
+	for _, b := range key {
+		tag = tag<<8 | uint64(b)
+	}
+	return tag
+}
+
+// home returns the first place to look for a tag.
+func (t *Table) home(tag uint64) int {
+	high, low := bits.Mul64(tag, 0x9e3779b97f4a7c15)
+	return int((high^low)*0xbf58476d1ce4e5b9>>32) & (len(t.groups) - 1)
 }
 
 func (t *Table) store(b []byte) span {
@@ -96,33 +152,33 @@ func (t *Table) store(b []byte) span {
 
 func (t *Table) bytes(s span) []byte { return t.data[s.start:s.end] }
 
-func (t *Table) find(key []byte) (g *group, isNew bool) {
-	hash, mask := uint32(xxh3.Hash(key)), uint32(len(t.slots)-1)
-	i := hash & mask
-	for ; t.slots[i].group != 0; i = (i + 1) & mask {
-		if s := t.slots[i]; s.hash == hash && bytes.Equal(t.bytes(t.groups[s.group-1].key), key) {
-			return &t.groups[s.group-1], false
+func (t *Table) find(tag uint64, key []byte) (g *group, isNew bool) {
+	for i := t.home(tag); ; i = (i + 1) & (len(t.groups) - 1) {
+		switch g = &t.groups[i]; {
+		case g.tag == tag && (tag < hashed || bytes.Equal(t.bytes(g.key), key)):
+			return g, false
+		case g.tag != 0:
+		case 3*len(t.order) >= 2*len(t.groups):
+			t.grow()
+			return t.find(tag, key)
+		default:
+			*g = group{tag: tag, key: t.store(key), place: uint32(len(t.order))}
+			t.order = append(t.order, t.placeOf(key, i))
+			return g, true
 		}
 	}
-	t.groups = append(t.groups, group{key: t.store(key)})
-	t.slots[i] = slot{hash, uint32(len(t.groups))}
-	if 2*len(t.groups) > len(t.slots) {
-		t.grow()
-	}
-	return &t.groups[len(t.groups)-1], true
 }
 
 func (t *Table) grow() {
-	old := t.slots
-	t.slots = make([]slot, 2*len(old))
-	mask := uint32(len(t.slots) - 1)
-	for _, s := range old {
-		if s.group != 0 {
-			i := s.hash & mask
-			for t.slots[i].group != 0 {
-				i = (i + 1) & mask
+	old := t.groups
+	t.groups = make([]group, 2*len(old))
+	for _, g := range old {
+		if g.tag != 0 {
+			i := t.home(g.tag)
+			for t.groups[i].tag != 0 {
+				i = (i + 1) & (len(t.groups) - 1)
 			}
-			t.slots[i] = s
+			t.groups[i], t.order[g.place].group = g, uint32(i)
 		}
 	}
 }
@@ -130,115 +186,8 @@ func (t *Table) grow() {
 func (t *Table) link(g *group, value []byte) {
 	t.links = append(t.links, link{value: t.store(value)})
 	n := uint32(len(t.links))
-	if g.first == 0 {
-		g.first = n
-	} else {
-		t.links[g.last-1].next = n
+	if t.links[n-1].next = n; g.last != 0 {
+		t.links[n-1].next, t.links[g.last-1].next = t.links[g.last-1].next, n
 	}
 	g.last = n
-}
-
-// A place is a group's position in the order of parts and keys.
-type place struct {
-	rank        uint64
-	part, group uint32
-}
-
-func (t *Table) sorted(parts int) []place {
-	keys := t.types.Key
-	order := make([]place, len(t.groups))
-	for i := range t.groups {
-		key := t.bytes(t.groups[i].key)
-		order[i] = place{rank: keys.Rank(key), group: uint32(i)}
-		if parts > 1 {
-			order[i].part = uint32(writable.Partition(keys.Hash(key), parts))
-		}
-	}
-	slices.SortFunc(order, func(a, b place) int {
-		switch {
-		case a.part != b.part:
-			return cmp.Compare(a.part, b.part)
-		case a.rank != b.rank:
-			return cmp.Compare(a.rank, b.rank)
-		}
-		return keys.Schema.Compare(t.bytes(t.groups[a.group].key), t.bytes(t.groups[b.group].key))
-	})
-	return order
-}
-
-// A walk goes through the values of one group.
-type walk struct {
-	*Table
-	next    uint32
-	sum     []byte
-	scratch [binary.MaxVarintLen64]byte
-}
-
-// start moves to a group and returns its key.
-func (w *walk) start(p place) []byte {
-	g := &w.groups[p.group]
-	switch w.next = g.first; {
-	case !w.Table.sum:
-	case w.types.Value.Schema.Type == avro.Double:
-		w.sum = binary.LittleEndian.AppendUint64(w.scratch[:0], g.sum)
-	default:
-		w.sum = binary.AppendVarint(w.scratch[:0], int64(g.sum))
-	}
-	return w.bytes(g.key)
-}
-
-func (w *walk) value() (value []byte, ok bool) {
-	if value, w.sum = w.sum, nil; value != nil || w.next == 0 {
-		return value, value != nil
-	}
-	l := w.links[w.next-1]
-	w.next = l.next
-	return w.bytes(l.value), true
-}
-
-// Groups yields each key, in order, with its values.
-func (t *Table) Groups() iter.Seq2[[]byte, Values] {
-	return func(yield func([]byte, Values) bool) {
-		w := &walk{Table: t}
-		values := func(yield func([]byte) bool) {
-			for value, ok := w.value(); ok && yield(value); {
-				value, ok = w.value()
-			}
-		}
-		for _, p := range t.sorted(1) {
-			if !yield(w.start(p), values) {
-				return
-			}
-		}
-	}
-}
-
-// maxRun is the size at which a run is ended, so that no element is huge.
-const maxRun = 8 << 20
-
-// Runs yields the table as runs of pairs in key order, each with the one of the
-// parts to which Hadoop's HashPartitioner sends its keys. The caller may keep them.
-func (t *Table) Runs(parts int) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		var (
-			w    = walk{Table: t}
-			run  []byte
-			part uint32
-		)
-		for _, p := range t.sorted(parts) {
-			key := w.start(p)
-			for value, ok := w.value(); ok; value, ok = w.value() {
-				if p.part != part || len(run) >= maxRun {
-					if len(run) > 0 && !yield(int(part), bytes.Clone(run)) {
-						return
-					}
-					run, part = run[:0], p.part
-				}
-				run = datum.AppendPair(run, key, value)
-			}
-		}
-		if len(run) > 0 {
-			yield(int(part), bytes.Clone(run))
-		}
-	}
 }
