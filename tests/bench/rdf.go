@@ -55,8 +55,10 @@ func init() {
 		}
 	})
 	cases = append(cases,
-		benchCase{"rdf/count/gzip", func(e *env) ([]contender, error) { return compressedRDF(e, "gzip", ".gz") }},
-		benchCase{"rdf/count/bzip2", func(e *env) ([]contender, error) { return compressedRDF(e, "pbzip2", ".bz2") }},
+		compressedRDF(syntax.NTriples, "gzip", ".gz"),
+		compressedRDF(syntax.NTriples, "pbzip2", ".bz2"),
+		compressedRDF(syntax.Turtle, "gzip", ".gz"),
+		compressedRDF(syntax.Turtle, "pbzip2", ".bz2"),
 		benchCase{"rdf/convert/jsonld", jsonLD},
 		benchCase{"rdf/convert/tiny", tinyRDF},
 		benchCase{"rdf/convert/small-files", smallRDFFiles},
@@ -79,20 +81,22 @@ func (e *env) sheafCount(name string, target float64, input string) contender {
 	return e.counter(name, target, nil, e.sheaf("rdf", "count", input)...)
 }
 
-// compressedRDF aims to be within 25% of the library that only decompresses.
-func compressedRDF(e *env, program, extension string) ([]contender, error) {
-	plain, err := e.rdfInput("entities", syntax.NTriples, usualStatements)
-	if err != nil {
-		return nil, err
-	}
-	input, err := e.cached(filepath.Base(plain)+extension, func(path string) error {
-		return setUp(e.root, "sh", "-c", `"$0" -c "$1" > "$2"`, program, plain, path)
-	})
-	return []contender{
-		e.sheafCount("sheaf", 0, input),
-		{name: "decompression alone", command: e.child("decompress", input), target: 0.8},
-		e.sheafCount("sheaf, plain file", 0, plain),
-	}, err
+// compressedRDF aims to be within 25% of the slower of its two peers.
+func compressedRDF(format syntax.Format, program, extension string) benchCase {
+	return benchCase{"rdf/count/" + string(format) + extension, func(e *env) ([]contender, error) {
+		plain, err := e.rdfInput("entities", format, usualStatements)
+		if err != nil {
+			return nil, err
+		}
+		input, err := e.cached(filepath.Base(plain)+extension, func(path string) error {
+			return setUp(e.root, "sh", "-c", `"$0" -c "$1" > "$2"`, program, plain, path)
+		})
+		return []contender{
+			e.sheafCount("sheaf", 0, input),
+			{name: "decompression alone", command: e.child("decompress", input), target: 0.8},
+			e.sheafCount("sheaf, plain file", 0, plain),
+		}, err
+	}}
 }
 
 func decompressAlone(args []string) error {
