@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/travel"
@@ -30,7 +29,7 @@ type KVPacker[K, V, B any] interface {
 func RegisterPack[M Packer[E, B], E, B any]() {
 	travel.RegisterElement[E]()
 	travel.RegisterElement[B]()
-	register.DoFn3x1[context.Context, E, func(B), error](&packFn[M, E, B]{})
+	travel.RegisterFast((*packFn[M, E, B]).ProcessElement)
 }
 
 // RegisterPackKV is RegisterPack for a KVPacker.
@@ -38,7 +37,7 @@ func RegisterPackKV[M KVPacker[K, V, B], K, V, B any]() {
 	travel.RegisterElement[K]()
 	travel.RegisterElement[V]()
 	travel.RegisterElement[B]()
-	register.DoFn4x1[context.Context, K, V, func(B), error](&packKVFn[M, K, V, B]{})
+	travel.RegisterFastKV((*packKVFn[M, K, V, B]).ProcessElement)
 }
 
 // Pack turns a PCollection of E into one of batches, for a sink: the batches

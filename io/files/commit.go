@@ -39,7 +39,7 @@ func commit(s beam.Scope, staged beam.PCollection, fn *commitFn) error {
 	}
 	// With the files as a side input, the commit runs once, even if there are none.
 	s = s.Scope("Commit")
-	beam.ParDo0(s, fn, beam.Impulse(s), beam.SideInput{Input: batch.Global(s, staged)})
+	beam.ParDo(s, fn, beam.Impulse(s), beam.SideInput{Input: batch.Global(s, staged)})
 	return nil
 }
 
@@ -67,7 +67,7 @@ func (fn *commitFn) Describe(plan *job.Plan) {
 	})
 }
 
-func (fn *commitFn) ProcessElement(ctx context.Context, _ []byte, next func(*Staged) bool) error {
+func (fn *commitFn) ProcessElement(ctx context.Context, _ []byte, next func(*Staged) bool, _ noOutput) error {
 	var staged []Staged
 	for file := (Staged{}); next(&file); {
 		staged = append(staged, file)

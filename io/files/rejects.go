@@ -37,7 +37,7 @@ type Rejects = batch.Rejects
 func WriteRejects(s beam.Scope, rejects *Rejects, path string, opts WriteOptions) error {
 	s = s.Scope("files.WriteRejects")
 	if path == "" {
-		beam.ParDo0(s, &showRejectFn{}, rejects.Records(s))
+		beam.ParDo(s, &showRejectFn{}, rejects.Records(s))
 		return nil
 	}
 	chunks, err := batch.Pack(s, rejects.Records(s), &rejectPacker{})
@@ -82,7 +82,7 @@ func (*showRejectFn) Describe(plan *job.Plan) {
 }
 
 // ProcessElement quotes the data, which may hold a terminal's control codes.
-func (*showRejectFn) ProcessElement(record BadRecord) error {
+func (*showRejectFn) ProcessElement(record BadRecord, _ noOutput) error {
 	_, err := fmt.Fprintf(os.Stderr, "%v; skipped %q\n", record, record.Data)
 	return err
 }

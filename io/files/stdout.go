@@ -21,8 +21,12 @@ var printing = struct {
 }{frames: map[string]*frame{}}
 
 func writeStandardOutput(s beam.Scope, chunks beam.PCollection, framing Framing) {
-	beam.ParDo0(s, &printFn{Sink: randomName(), Framing: framing}, chunks)
+	beam.ParDo(s, &printFn{Sink: randomName(), Framing: framing}, chunks)
 }
+
+// noOutput is an emitter that is never called. While a stage with no output at
+// all is running, prism spins on one core.
+type noOutput = func(bool)
 
 type printFn struct {
 	Sink    string
@@ -60,7 +64,7 @@ func (fn *printFn) print(write func(*frame) error) error {
 	return nil
 }
 
-func (fn *printFn) ProcessElement(ctx context.Context, chunk []byte) error {
+func (fn *printFn) ProcessElement(ctx context.Context, chunk []byte, _ noOutput) error {
 	if len(chunk) == 0 {
 		return nil
 	}

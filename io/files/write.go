@@ -34,6 +34,8 @@ type Framing struct {
 // A path for which [IsOneFile] holds is one file. Any other is a folder of part
 // files, with _SUCCESS written last. Either appears whole or not at all, also
 // when bundles are retried. An empty path is standard output.
+//
+// Without compression, a chunk is written before its emit returns, and is not kept.
 func Write(s beam.Scope, chunks beam.PCollection, path string, framing Framing, opts WriteOptions) (err error) {
 	if err := batch.Expect[[]byte](chunks); err != nil {
 		return err
