@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -85,9 +84,9 @@ type exportDecoder struct {
 	terms  row.Decoder
 }
 
-func (d *exportDecoder) Open(_ context.Context, out *batch.Output[term.Batch]) (err error) {
+func (d *exportDecoder) Open(context.Context, *batch.Output[term.Batch]) (err error) {
 	d.filter, err = d.Selector.compile()
-	return errors.Join(err, d.filter.emit(out, term.Batch{}))
+	return err
 }
 
 func (d *exportDecoder) Map(_ context.Context, in accumulo.Batch, out *batch.Output[term.Batch]) error {

@@ -2,6 +2,7 @@ package rya
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -127,10 +128,11 @@ func (t *target) cells(e *cell.Encoder, s *term.Statement, put func(*cell.Cell))
 	return nil
 }
 
-// A vocabulary remembers recent cells of the term table, which many statements share.
+// A vocabulary remembers recent cells of the term table, which many statements
+// share, by their hashes. Its seed is random, so no input can make two collide.
 type vocabulary struct {
-	seen map[string]struct{}
-	key  []byte
+	seed   maphash.Seed
+	hashes []uint64
 }
 
 // repeats reports whether c is a term's cell that was met lately.
@@ -138,13 +140,13 @@ func (v *vocabulary) repeats(c *cell.Cell) bool {
 	if c.Table != cell.Terms {
 		return false
 	}
-	v.key = append(append(append(v.key[:0], c.Row...), 0xff), c.Qualifier...) // no token holds ff
-	if _, ok := v.seen[string(v.key)]; ok {
-		return true
+	const slots = 1 << 18
+	if v.hashes == nil {
+		v.seed, v.hashes = maphash.MakeSeed(), make([]uint64, slots)
 	}
-	if v.seen == nil || len(v.seen) == 1<<17 {
-		v.seen = map[string]struct{}{}
-	}
-	v.seen[string(v.key)] = struct{}{}
-	return false
+	hash := maphash.Comparable(v.seed, [2]string{term.Borrow(c.Row), term.Borrow(c.Qualifier)})
+	slot := &v.hashes[hash%slots]
+	repeated := *slot == hash
+	*slot = hash
+	return repeated
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -167,9 +166,9 @@ func (d *decoder) Describe(plan *job.Plan) {
 	}
 }
 
-func (d *decoder) Open(_ context.Context, out *batch.Output[term.Batch]) (err error) {
+func (d *decoder) Open(context.Context, *batch.Output[term.Batch]) (err error) {
 	d.filter, err = d.Selector.compile()
-	return errors.Join(err, d.filter.emit(out, term.Batch{}))
+	return err
 }
 
 func (d *decoder) Map(_ context.Context, in *table.Batch, out *batch.Output[term.Batch]) error {

@@ -228,6 +228,10 @@ func TestHiddenStatementsLeaveNoTrace(t *testing.T) {
 		for _, source := range []func(rya.ReadOptions) func(beam.Scope) (beam.PCollection, error){
 			b.reader,
 			func(o rya.ReadOptions) func(beam.Scope) (beam.PCollection, error) {
+				o.Pattern.Object = secret.Object
+				return b.reader(o)
+			},
+			func(o rya.ReadOptions) func(beam.Scope) (beam.PCollection, error) {
 				return b.searcher(rya.Text("fox*"), o)
 			},
 			func(o rya.ReadOptions) func(beam.Scope) (beam.PCollection, error) {
@@ -235,8 +239,8 @@ func TestHiddenStatementsLeaveNoTrace(t *testing.T) {
 			},
 		} {
 			got, with := collect[term.Statement](b, source(rya.ReadOptions{}))
-			_, without := collect[term.Statement](b, source(rya.ReadOptions{Prefix: "without_"}))
-			same(b, "statements", got, []term.Statement{public})
+			want, without := collect[term.Statement](b, source(rya.ReadOptions{Prefix: "without_"}))
+			same(b, "statements", got, want)
 			same(b, "counters", with.Counters, without.Counters)
 		}
 		_, _, err := tryCollect[term.Statement](b, b.reader(rya.ReadOptions{Auths: allAuths}))

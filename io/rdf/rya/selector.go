@@ -89,12 +89,12 @@ func (f *filter) keeps(s *term.Statement) bool {
 
 // emit counts the statements that were kept, and passes them on.
 func (f *filter) emit(out *batch.Output[term.Batch], kept term.Batch) error {
+	if kept.Count == 0 {
+		return nil // even a count of zero would show that there were hidden statements
+	}
 	if !f.Unrestricted {
 		out.Add(counterRead, int64(kept.Count))
 		job.Progress.Rows.Add(int64(kept.Count))
-	}
-	if kept.Count == 0 {
-		return nil
 	}
 	if len(kept.Data) < cap(kept.Data)/4 { // a statement keeps its whole batch in memory
 		kept.Data = bytes.Clone(kept.Data)

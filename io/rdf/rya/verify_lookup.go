@@ -1,7 +1,6 @@
 package rya
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -83,20 +82,20 @@ func (n *inspector) inspect(ctx context.Context, task *inspection, b *table.Batc
 // A lookup gathers cells, to ask the store for all of them at once.
 type lookup struct {
 	rows   [cell.NumTables][]table.Range
-	owners [cell.NumTables]map[cellKey][]int
+	wanted [cell.NumTables][]wantedCell
 	count  int
 }
 
-type cellKey struct{ row, qualifier string }
+type wantedCell struct {
+	hash  uint64
+	owner int
+}
 
 // add asks for a cell on behalf of an owner.
 func (l *lookup) add(c *cell.Cell, owner int) {
-	if l.owners[c.Table] == nil {
-		l.owners[c.Table] = map[cellKey][]int{}
-	}
-	key := cellKey{string(c.Row), string(c.Qualifier)}
-	l.owners[c.Table][key] = append(l.owners[c.Table][key], owner)
-	l.rows[c.Table] = append(l.rows[c.Table], table.Only(bytes.Clone(c.Row)))
+	end := table.After(c.Row)
+	l.rows[c.Table] = append(l.rows[c.Table], table.Range{Start: end[:len(c.Row)], End: end})
+	l.wanted[c.Table] = append(l.wanted[c.Table], wantedCell{cellHash(c), owner})
 	l.count++
 }
 
@@ -108,19 +107,20 @@ func (l *lookup) missing(ctx context.Context, in *instance, report func(t cell.T
 	defer func() { *l = lookup{} }()
 	return withStore(ctx, in.Store, func(store *table.Store) error {
 		for t := range cell.NumTables {
+			found := make(map[uint64]bool, len(l.wanted[t]))
 			err := scanRanges(ctx, store, in.name(t), l.rows[t], func(b *table.Batch) error {
 				defer b.Release()
 				for c := range eachCell(t, b) {
-					delete(l.owners[t], cellKey{term.Borrow(c.Row), term.Borrow(c.Qualifier)})
+					found[cellHash(c)] = true
 				}
 				return nil
 			})
 			if err != nil {
 				return err
 			}
-			for _, owners := range l.owners[t] {
-				for _, owner := range owners {
-					report(t, owner)
+			for _, c := range l.wanted[t] {
+				if !found[c.hash] {
+					report(t, c.owner)
 				}
 			}
 		}

@@ -108,13 +108,11 @@ func (m *summer) Map(ctx context.Context, in *table.Batch, out *batch.Output[[]b
 	}
 	// Statements share the term table's cells, which therefore cannot cancel out
 	// and are looked up instead.
-	var wanted []uint64
 	expect := func(c *cell.Cell) {
 		switch {
 		case c.Table == cell.SPO || m.words.repeats(c):
 		case c.Table == cell.Terms:
-			m.terms.add(c, len(wanted))
-			wanted = append(wanted, cellHash(c))
+			m.terms.add(c, bucketOf(cellHash(c)))
 		default:
 			m.add(cellHash(c))
 		}
@@ -138,13 +136,25 @@ func (m *summer) Map(ctx context.Context, in *table.Batch, out *batch.Output[[]b
 	out.Add(counterChecked, int64(checked))
 	job.Progress.Rows.Add(int64(checked))
 	out.Add(CounterMissing, 0)
-	return m.terms.missing(ctx, &m.Instance, func(_ cell.Table, i int) {
+	if m.terms.count < 1<<18 { // many at once, so that each block of the table is read for many
+		return nil
+	}
+	return m.lookUpTerms(ctx)
+}
+
+func (m *summer) lookUpTerms(ctx context.Context) error {
+	return m.terms.missing(ctx, &m.Instance, func(_ cell.Table, bucket int) {
 		// Two workers may miss the same cell, and their marks must not cancel out.
-		m.add(rand.Uint64()/numBuckets*numBuckets + uint64(bucketOf(wanted[i]))) //nolint:gosec // any large number will do
+		m.add(rand.Uint64()/numBuckets*numBuckets + uint64(bucket))
 	})
 }
 
-func (m *summer) Close(_ context.Context, out *batch.Output[[]byte]) error { return out.Emit(m.sums) }
+func (m *summer) Close(ctx context.Context, out *batch.Output[[]byte]) error {
+	if err := m.lookUpTerms(ctx); err != nil {
+		return err
+	}
+	return out.Emit(m.sums)
+}
 
 // An inspection is a part of a core table in which to look for the statements
 // that have a cell in a suspect bucket.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -139,42 +140,44 @@ type encoder struct {
 	cells   cell.Encoder
 	words   vocabulary
 	changes [cell.NumTables]*table.Mutations
+	full    []*table.Mutations
 }
 
 func (e *encoder) Map(_ context.Context, in term.Batch, out *batch.Output[*table.Mutations]) error {
-	const perCell = 64 // a change's framing, a hash prefix and a digest
-	room, full := min(in.Size()+perCell*in.Len(), 2*table.BatchSize), false
-	put := func(c *cell.Cell) {
-		if e.words.repeats(c) {
-			return
-		}
-		m := e.changes[c.Table]
-		if m == nil {
-			m = table.NewMutations(e.Prefix+c.Table.String(), room)
-			e.changes[c.Table] = m
-		}
-		m.Put(c.Row, cell.Family, c.Qualifier, c.Timestamp, c.Value)
-		full = full || m.Size() > 2*table.BatchSize-table.MaxRowKey
-	}
 	stored := 0
 	for i, s := range in.All() {
 		e.fill(s)
-		if err := e.Target.cells(&e.cells, s, put); err == nil {
+		if err := e.Target.cells(&e.cells, s, e.put); err == nil {
 			stored++
 		} else if err := out.Reject(badStatement(in, i, s, err)); err != nil {
 			return err
 		}
-		if full {
-			if err := e.flush(out); err != nil {
-				return err
-			}
-			full = false
+		if err := e.emitFull(out); err != nil {
+			return err
 		}
 	}
 	if e.Counter != "" {
 		out.Add(e.Counter, int64(stored))
 	}
-	return e.flush(out)
+	return nil
+}
+
+// put fills each batch of changes to its capacity, since the local store keeps
+// them in memory until it sorts them.
+func (e *encoder) put(c *cell.Cell) {
+	if e.words.repeats(c) {
+		return
+	}
+	const framing = 24
+	m, size := e.changes[c.Table], framing+len(c.Row)+len(c.Qualifier)+len(c.Value)
+	if m == nil || m.Size()+size > table.BatchSize {
+		if m != nil {
+			e.full = append(e.full, m)
+		}
+		m = table.NewMutations(e.Prefix+c.Table.String(), max(size, table.BatchSize))
+		e.changes[c.Table] = m
+	}
+	m.Put(c.Row, cell.Family, c.Qualifier, c.Timestamp, c.Value)
 }
 
 func (e *encoder) fill(s *term.Statement) {
@@ -189,15 +192,19 @@ func (e *encoder) fill(s *term.Statement) {
 	}
 }
 
-func (e *encoder) flush(out *batch.Output[*table.Mutations]) error {
-	for t, m := range e.changes {
-		if e.changes[t] = nil; m != nil {
-			if err := out.Emit(m); err != nil {
-				return err
-			}
+func (e *encoder) emitFull(out *batch.Output[*table.Mutations]) error {
+	for _, m := range e.full {
+		if err := out.Emit(m); err != nil {
+			return err
 		}
 	}
+	e.full = nil
 	return nil
+}
+
+func (e *encoder) Close(_ context.Context, out *batch.Output[*table.Mutations]) error {
+	e.full = slices.DeleteFunc(e.changes[:], func(m *table.Mutations) bool { return m == nil })
+	return e.emitFull(out)
 }
 
 // badStatement describes statement i of a batch, which a sink refuses.

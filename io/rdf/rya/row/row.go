@@ -18,7 +18,7 @@
 package row
 
 import (
-	"crypto/md5" //nolint:gosec // Rya's format; it spreads rows and protects nothing
+	"crypto/md5"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -104,7 +104,7 @@ func (k *Key) AppendRow(dst []byte, layout Layout, hashed bool) []byte {
 }
 
 func appendHash(dst []byte, iri string) []byte {
-	sum := md5.Sum(bytesOf(iri)) //nolint:gosec // see the import
+	sum := md5.Sum(bytesOf(iri))
 	return append(hex.AppendEncode(dst, sum[:]), 0)
 }
 

@@ -2,7 +2,7 @@ package cell
 
 import (
 	"bytes"
-	"crypto/md5" //nolint:gosec // Rya's format
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -86,7 +86,7 @@ func (e *Encoder) Temporal(put func(*Cell)) {
 	k := e.key
 	e.spo = k.AppendRow(e.spo[:0], row.SPO, false)
 	e.text = appendDoc(e.text[:0], k, &e.statement.Object)
-	sum := md5.Sum(e.text) //nolint:gosec // see the import
+	sum := md5.Sum(e.text)
 	finish := func(key []byte) {
 		e.row = append(append(key, 0), sum[:]...)
 		put(e.holding(Temporal, e.row, e.spo))
@@ -122,7 +122,7 @@ func AppendInstants(dst []byte, subject, predicate string) []byte {
 		text = append(text, 0)
 	}
 	text = append(text, predicate...)
-	sum := md5.Sum(text[len(dst):]) //nolint:gosec // see the import
+	sum := md5.Sum(text[len(dst):])
 	return append(append(dst, 0), sum[:]...)
 }
 

@@ -57,7 +57,7 @@ func Pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 
 // Statements returns n statements that differ in more than their value and timestamp.
 func Statements(seed uint64, n int) []term.Statement {
-	r := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // repeatable on purpose
+	r := rand.New(rand.NewPCG(seed, 0))
 	nodes, objects := Nodes(), Objects()
 	seen := map[term.Statement]bool{}
 	var all []term.Statement
