@@ -35,6 +35,10 @@ type RyaExport struct {
 
 // Build adds the job to a pipeline.
 func (e RyaExport) Build(s beam.Scope) (err error) {
+	asRDF := !e.SequenceFile && (e.Write.Format != "" || files.Extension(e.Output) != ".seq")
+	if asRDF && e.Read.Rejects != nil {
+		e.Read.Validate = true // the writer would fail the job
+	}
 	var batches beam.PCollection
 	if e.Query == nil {
 		batches, err = rya.ReadBatches(s, e.Source, e.Read)
@@ -44,7 +48,7 @@ func (e RyaExport) Build(s beam.Scope) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case !e.SequenceFile && (e.Write.Format != "" || files.Extension(e.Output) != ".seq"):
+	case asRDF:
 		return rdf.WriteBatches(s, batches, e.Output, e.Write)
 	case e.Write.Compression != "":
 		return errors.New("a SequenceFile cannot be compressed as a whole")

@@ -102,7 +102,9 @@ func (d *exportDecoder) Map(_ context.Context, in accumulo.Batch, out *batch.Out
 				return err
 			}
 		} else if !cell.IsMarker(&s) && d.filter.keeps(&s) {
-			kept.Append(&s)
+			if err := d.filter.add(&kept, &s, out); err != nil {
+				return err
+			}
 		}
 	}
 	return d.filter.emit(out, kept)

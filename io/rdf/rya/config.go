@@ -2,6 +2,7 @@ package rya
 
 import (
 	"cmp"
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -11,8 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
 )
 
@@ -111,7 +113,14 @@ func override(properties, layer map[string]string) {
 
 // readConfigFile returns those of a file's properties that concern Rya.
 func readConfigFile(path string) (map[string]string, error) {
-	f, err := os.Open(path)
+	matched, err := files.Match(context.Background(), path)
+	if err != nil {
+		return nil, err
+	}
+	if len(matched) != 1 {
+		return nil, fmt.Errorf("%s is not one file: give each with its own -conf", path)
+	}
+	f, err := files.OpenText(context.Background(), matched[0])
 	if err != nil {
 		return nil, err
 	}
@@ -127,10 +136,16 @@ func readConfigFile(path string) (map[string]string, error) {
 		Includes []struct{} `xml:"include"`
 	}
 	decoder := xml.NewDecoder(f)
-	decoder.CharsetReader = charset.NewReaderLabel
+	decoder.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
+		encoding, err := htmlindex.Get(name)
+		if err != nil || strings.HasPrefix(strings.ToLower(name), "utf") { // OpenText has dealt with UTF-16
+			return r, err
+		}
+		return encoding.NewDecoder().Reader(r), nil
+	}
 	switch err := decoder.Decode(&file); {
 	case errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("%s is not Hadoop's XML: <configuration><property><name>...", path)
+		return nil, fmt.Errorf("%s is not Hadoop's XML: it has no <configuration>", path)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case len(file.Includes) > 0:

@@ -60,6 +60,9 @@ type ReadOptions struct {
 	// Layout is the table to read. The default is the one that suits the pattern
 	// best, and otherwise spo.
 	Layout Layout
+	// Validate makes a bad record of a statement that no RDF file can hold, such as
+	// one with a space in an IRI. Rya stores those, and so does [Write].
+	Validate bool
 	// Rejects, if set, takes the visible rows that cannot be decoded. Otherwise
 	// the first one fails the job.
 	Rejects *files.Rejects
@@ -194,7 +197,9 @@ func (d *decoder) Map(_ context.Context, in *table.Batch, out *batch.Output[term
 			if kept.Count == 0 {
 				kept.Grow(in.Size())
 			}
-			kept.Append(&s)
+			if err := d.filter.add(&kept, &s, out); err != nil {
+				return err
+			}
 		}
 	}
 	return d.filter.emit(out, kept)

@@ -216,6 +216,25 @@ func TestBadStatements(t *testing.T) {
 	})
 }
 
+func TestInvalidRDFIsKeptAndCanBeSetAside(t *testing.T) {
+	onStores(t, func(b bench) {
+		all := []term.Statement{note("a", "x"), note("a b", "x")}
+		b.write(all, rya.WriteOptions{})
+		same(b, "by default", b.read(rya.ReadOptions{}), all)
+		same(b, "valid", b.read(rya.ReadOptions{Validate: true, Rejects: new(files.Rejects)}), all[:1])
+	})
+}
+
+func TestBigtableFaultsChangeNothing(t *testing.T) {
+	faults := &tabletest.Faults{Seed: 1, Throttle: 0.05, CutRow: 0.05, LoseReply: 0.05, FailEntry: 0.002}
+	b, all := bench{t, "direct", tabletest.Bigtable(t, faults.Option())}, ryatest.Statements(12, 200)
+	b.write(all, rya.WriteOptions{Indexes: allIndexes})
+	same(t, "statements", b.read(rya.ReadOptions{Auths: allAuths}), all)
+	if gaps, _ := b.verify(rya.VerifyOptions{Auths: allAuths}); len(gaps) > 0 || faults.Injected() == 0 {
+		t.Errorf("%d gaps after %d faults", len(gaps), faults.Injected())
+	}
+}
+
 func TestHiddenStatementsLeaveNoTrace(t *testing.T) {
 	everywhere(t, func(b bench) {
 		public, secret := note("a", "fox"), note("a", "fox foxglove")

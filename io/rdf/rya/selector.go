@@ -24,6 +24,7 @@ type selector struct {
 	Graphs       []term.Term
 	TTL          bool
 	Oldest       int64 // if TTL is set
+	Validate     bool
 	// Query and Index are set for a search.
 	Query query
 	Index Index
@@ -31,7 +32,7 @@ type selector struct {
 
 func newSelector(opts ReadOptions) selector {
 	return selector{
-		Auths: opts.Auths, Pattern: opts.Pattern, Graphs: opts.Graphs,
+		Auths: opts.Auths, Pattern: opts.Pattern, Graphs: opts.Graphs, Validate: opts.Validate,
 		TTL: opts.TTL > 0, Oldest: time.Now().Add(-opts.TTL).UnixMilli(),
 	}
 }
@@ -85,6 +86,17 @@ func (f *filter) allows(label []byte) bool {
 func (f *filter) keeps(s *term.Statement) bool {
 	return (f.anyTriple || f.Pattern.Matches(s)) && (len(f.Graphs) == 0 || slices.Contains(f.Graphs, s.Graph)) &&
 		(!f.TTL || s.Timestamp >= f.Oldest)
+}
+
+// add appends a statement that was kept, or else rejects it.
+func (f *filter) add(kept *term.Batch, s *term.Statement, out *batch.Output[term.Batch]) error {
+	if f.Validate {
+		if err := s.Validate(); err != nil {
+			return out.Reject(badStatement(*kept, 0, s, err))
+		}
+	}
+	kept.Append(s)
+	return nil
 }
 
 // emit counts the statements that were kept, and passes them on.
