@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/readahead"
 	"github.com/sheaf/sheaf/io/files/internal/compression"
 )
 
@@ -61,12 +62,16 @@ func readFull(r io.Reader, p []byte) (n int, err error) {
 	return n, err
 }
 
-func decompress(ctx context.Context, raw io.ReadCloser) (io.ReadCloser, error) {
+func decompress(ctx context.Context, raw *rangeReader) (io.ReadCloser, error) {
 	head, r, err := peek(raw, compression.MagicSize)
-	if codec := compression.Detect(head); codec != nil {
-		return codec.NewReader(ctx, r)
+	codec := compression.Detect(head)
+	if codec == nil {
+		return r, err
 	}
-	return r, err
+	if r, err = codec.NewReader(ctx, r); err != nil || raw.file.Size <= smallFile {
+		return r, err
+	}
+	return readahead.New(r), nil
 }
 
 var utf8BOM = []byte("\ufeff")
