@@ -63,7 +63,7 @@ type Buffer interface {
 
 // These are returned by a combiner to steer the join, as fs.SkipDir steers a walk.
 //
-//nolint:revive,staticcheck,errname // They are not failures.
+//nolint:staticcheck // They are not failures.
 var (
 	// Skip drops a tuple, or a record given to a [Keyer].
 	Skip = errors.New("skip")

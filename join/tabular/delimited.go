@@ -3,6 +3,8 @@ package tabular
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/csvfile"
@@ -49,6 +51,9 @@ func (f *rowFormat) readDelimited(ctx context.Context, split *files.Split[rowBat
 		if err != nil {
 			return nil, err
 		}
+		if err := f.Table.checkPadding(h.Names, order); err != nil {
+			return nil, err
+		}
 		copier := f.newCopier(h.Dialect, order)
 		return func(rows *csvfile.Rows[rowBatch], out *files.Results[rowBatch]) error {
 			e, s := f.newEncoder(), rows.Scanner
@@ -67,6 +72,17 @@ func (f *rowFormat) readDelimited(ctx context.Context, split *files.Split[rowBat
 			return e.flush(out)
 		}, nil
 	})
+}
+
+// checkPadding refuses a file with a space after each separator if that puts
+// one before a key, which would then quietly match nothing.
+func (s *shape) checkPadding(names []string, order []int) error {
+	for _, i := range s.Key {
+		if name := names[order[i]]; order[i] > 0 && strings.HasPrefix(name, " ") && !slices.Contains(s.Text.Want, name) {
+			return fmt.Errorf("there is a space after the separator, and it would be part of each key; remove the spaces, or name the column as %q to keep them", name)
+		}
+	}
+	return nil
 }
 
 // A copier is the short cut for a file in the output's own dialect. It copies

@@ -211,6 +211,7 @@ func TestRefusals(t *testing.T) {
 		{"id", "a.csv", "name;town\nx;y\n", `a.csv:1: no column "id"; the columns are "name", "town"`},
 		{"3", "a.csv", "id,b\n1,2\n", `no column "3"; the columns are "id", "b"`},
 		{"id,1", "a.csv", "id,b\n1,2\n", `column "id" is in the key twice`},
+		{"id", "a.csv", "b, id\nx, 1\n", "a.csv:1: there is a space after the separator"},
 		{"id", "a.csv", "\n", "a.csv is empty"},
 		{"id", "a.jsonl", `{"key":1}`, `no column "id"; the columns are "key"`},
 		{"id", "a.json", `[{"id":1}]`, "a.json:1: JSON Lines holds one whole object on each line"},

@@ -40,7 +40,7 @@ func readAll(src io.Reader, opts Options, size int) ([][]string, error) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\tcrop\r\n1\tblé\r\n2\trye\r\n")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\tcrop\r\n1\t\"blé\"\r\n2\trye\r\n")
 	want := [][]string{{"id", "crop"}, {"1", "blé"}, {"2", "rye"}}
 	for name, text := range map[string]string{
 		"clean":        "id,crop\n1,blé\n2,rye\n",

@@ -44,6 +44,9 @@ func NewReader(src io.Reader, opts Options) (*Reader, error) {
 	head := r.fill(nil, headSize)
 	recoded := opts.Encoding != "" || bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 	if recoded && !r.failed() {
+		if opts.Dialect == (Dialect{}) && opts.Encoding == "" {
+			opts.Dialect = Dialect{Separator: '\t', Quoted: true} // a spreadsheet's "Unicode text"
+		}
 		enc := encoding.Nop
 		if opts.Encoding != "" {
 			var err error
