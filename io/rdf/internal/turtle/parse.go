@@ -14,6 +14,7 @@ import (
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
+	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
 // maxPending is how much of one statement is held back, so that all of it can
@@ -28,7 +29,8 @@ type parser struct {
 	trig bool
 
 	base        parse.Base
-	prefixes    map[string]string
+	prefixes    map[string]*term.Prefix
+	recent      [32]*term.Prefix // by first byte and length; saves most look-ups in prefixes
 	blankPrefix string
 	unlabelled  int64
 
@@ -54,7 +56,7 @@ func Parse(r io.Reader, trig bool, c *parse.Config) error {
 	}
 	p := &parser{
 		Input: parse.NewInput(r, c), out: parse.Output{Config: c}, trig: trig,
-		base: base, prefixes: map[string]string{}, blankPrefix: c.Scope.Prefix(), graph: []byte{wire.None},
+		base: base, prefixes: map[string]*term.Prefix{}, blankPrefix: c.Scope.Prefix(), graph: []byte{wire.None},
 	}
 	for p.skipBetweenStatements() {
 		p.stack, p.depth, p.errAt, p.resume = p.stack[:0], 0, 0, afterDot
@@ -143,15 +145,10 @@ func (p *parser) keyword() string {
 			return word
 		}
 	}
-	if strings.EqualFold(wire.Str(b[:n]), "prefix:") && !p.declared(b[:n-1]) {
+	if strings.EqualFold(wire.Str(b[:n]), "prefix:") && p.prefixes[string(b[:n-1])] == nil {
 		return "prefix"
 	}
 	return ""
-}
-
-func (p *parser) declared(prefix []byte) bool {
-	_, ok := p.prefixes[string(prefix)]
-	return ok
 }
 
 func (p *parser) openGraph(name []byte) error {
@@ -191,9 +188,10 @@ func (p *parser) directive(word string) error {
 		}
 		name := string(p.stack)
 		delete(p.prefixes, name)
+		clear(p.recent[:])
 		iri, err := p.directiveIRI()
 		if err == nil {
-			p.prefixes[name] = iri
+			p.prefixes[name] = &term.Prefix{Name: name, Namespace: iri}
 			p.out.Declare(name, iri)
 		}
 		return err

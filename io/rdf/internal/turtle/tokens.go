@@ -170,10 +170,13 @@ func (p *parser) scanName(b []byte, i int) (int, error) {
 	if !ok {
 		return colon, errBareWord
 	}
-	namespace, ok := p.prefixes[string(b[i:colon])]
-	if !ok {
-		return colon, fmt.Errorf("prefix %s is not declared", lex.Quote(b[i:colon+1]))
+	slot := &p.recent[(int(b[i])+colon-i)%len(p.recent)]
+	if *slot == nil || (*slot).Name != string(b[i:colon]) {
+		if *slot = p.prefixes[string(b[i:colon])]; *slot == nil {
+			return colon, fmt.Errorf("prefix %s is not declared", lex.Quote(b[i:colon+1]))
+		}
 	}
+	namespace := (*slot).Namespace
 	local, end, err := p.localName(b, colon+1)
 	p.stack = append(append(wire.AppendLength(p.stack, len(namespace)+len(local)), namespace...), local...)
 	return end, err
