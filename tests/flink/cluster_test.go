@@ -21,8 +21,8 @@ import (
 // A shape is the size of a cluster. Memory is in MiB, for each process.
 type shape struct {
 	taskManagers, slots int
-	// heap is that of the job manager and of the job server.
-	heap int
+	// These two are the job manager's, and the job server's.
+	heap, direct int
 	// The rest are a task manager's.
 	taskHeap, offHeap, network, managed int
 }
@@ -72,8 +72,8 @@ func startCluster(t *testing.T, size shape) *cluster {
 	remote.Write(t, filepath.Join(c.dir, "flink-conf.yaml"),
 		fmt.Sprintf(config, ports[0], ports[1], c.dir, size.slots, size.taskHeap, size.offHeap, size.network, size.managed))
 
-	c.start(size.heap, size.heap, "jobmanager", "--configDir", c.dir)
-	c.start(size.heap, size.heap, "jobserver", "--flink-master="+c.rest, "--flink-conf-dir="+c.dir, "--artifacts-dir="+filepath.Join(c.dir, "artifacts"),
+	c.start(size.heap, size.direct, "jobmanager", "--configDir", c.dir)
+	c.start(size.heap, size.direct, "jobserver", "--flink-master="+c.rest, "--flink-conf-dir="+c.dir, "--artifacts-dir="+filepath.Join(c.dir, "artifacts"),
 		"--job-host=127.0.0.1", fmt.Sprint("--job-port=", ports[2]), "--artifact-port=0", "--expansion-port=0")
 	for range size.taskManagers {
 		c.start(size.taskHeap, size.offHeap+size.network, "taskmanager", "--configDir", c.dir)
@@ -182,7 +182,7 @@ func freePorts(t *testing.T, n int) (ports []int) {
 
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited too long for %s", what)
 		}

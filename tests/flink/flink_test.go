@@ -2,7 +2,8 @@
 //
 //	SHEAF_TEST_FLINK=1 go test -count=1 -timeout=30m -v ./tests/flink
 //
-// With -short it runs one job of each kind.
+// With -short it runs one job of each kind. With SHEAF_TEST_FLINK=trials it instead
+// kills workers, and joins three times as much as the cluster has memory.
 package flink
 
 import (
@@ -15,12 +16,18 @@ import (
 
 func TestMain(m *testing.M) { remote.Main(m) }
 
+var usual = shape{taskManagers: 2, slots: 1, heap: 384, direct: 384, taskHeap: 512, offHeap: 256, network: 64, managed: 128}
+
 func TestFlink(t *testing.T) {
 	if os.Getenv("SHEAF_TEST_FLINK") == "" {
 		t.Skip("starts four JVMs; set SHEAF_TEST_FLINK=1")
 	}
-	fakecloud.GCS(t)
-	c := startCluster(t, shape{taskManagers: 2, slots: 1, heap: 384, taskHeap: 512, offHeap: 256, network: 64, managed: 128})
+	storage := fakecloud.GCS(t)
+	if os.Getenv("SHEAF_TEST_FLINK") == "trials" {
+		trials(t, storage)
+		return
+	}
+	c := startCluster(t, usual)
 	t.Run("OnLoopback", c.checkLoopback)
 	t.Run("Commands", func(t *testing.T) { remote.CheckCommands(t, c.flags()...) })
 	t.Run("Failure", func(t *testing.T) { remote.CheckFailure(t, c.flags()...) })

@@ -1,0 +1,157 @@
+package flink
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/sheaf/sheaf/internal/fakecloud"
+	"github.com/sheaf/sheaf/tests/internal/remote"
+)
+
+// A digest sums up lines in any order, so that none need be kept.
+type digest struct {
+	lines, hash uint64
+	partial     []byte
+}
+
+func (d *digest) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		if d.partial = append(d.partial, piece...); piece[len(piece)-1] == '\n' {
+			d.lines, d.hash, d.partial = d.lines+1, d.hash+xxh3.Hash(d.partial), d.partial[:0]
+		}
+	}
+	return len(p), nil
+}
+
+// A bigJoin has two inputs of equal size. Each row matches one of the other input.
+type bigJoin struct {
+	root string
+	want digest
+}
+
+func newBigJoin(t *testing.T, mebibytes int) *bigJoin {
+	const rowSize, rowsPerFile = 512, 1 << 15
+	j := &bigJoin{root: remote.NewRoot()}
+	rows := (mebibytes<<20/(2*rowSize*rowsPerFile) + 1) * rowsPerFile
+	padding := strings.Repeat("x", rowSize-22)
+	value := func(side string, key int) string { return fmt.Sprintf("%s%09d%s", side, key, padding) }
+	for first := 0; first < rows; first += rowsPerFile {
+		var left, right strings.Builder
+		for key := first; key < first+rowsPerFile; key++ {
+			fmt.Fprintf(&left, "k%09d\t%s\n", key, value("l", key))
+			fmt.Fprintf(&right, "k%09d\t%s\n", rows-1-key, value("r", rows-1-key))
+			fmt.Fprintf(&j.want, "k%09d\t%s\t%s\n", key, value("l", key), value("r", key))
+		}
+		remote.Write(t, fmt.Sprintf("%sleft/%d.tsv", j.root, first), left.String())
+		remote.Write(t, fmt.Sprintf("%sright/%d.tsv", j.root, first), right.String())
+	}
+	t.Logf("the input is %d MiB", 2*rows*rowSize>>20)
+	return j
+}
+
+// start runs the join in the background.
+func (j *bigJoin) start(t *testing.T, flags ...string) (process *os.Process, ended <-chan error) {
+	cmd := remote.Command(t, slices.Concat(strings.Fields("join --key 1 --no-header --strategy shuffle --compress zstd"),
+		[]string{j.root + "left", j.root + "right", "--output", j.root + "out"}, flags)...)
+	cmd.Stderr = t.Output()
+	remote.Must(t, cmd.Start())
+	result := make(chan error, 1)
+	go func() { result <- cmd.Wait() }()
+	return cmd.Process, result
+}
+
+func (j *bigJoin) check(t *testing.T) {
+	var got digest
+	remote.Copy(t, &got, j.root+"out")
+	if got.lines != j.want.lines || got.hash != j.want.hash {
+		t.Errorf("got %d lines with hash %x, want %d with %x", got.lines, got.hash, j.want.lines, j.want.hash)
+	}
+}
+
+// trials are too slow for every run.
+func trials(t *testing.T, storage *fakecloud.Storage) {
+	t.Run("Faults", func(t *testing.T) {
+		c := startCluster(t, usual)
+		t.Run("KilledWorker", func(t *testing.T) { testKilledWorker(t, c, storage) })
+		t.Run("Interrupt", func(t *testing.T) { testInterrupt(t, c) })
+	})
+	t.Run("BiggerThanMemory", testBiggerThanMemory)
+}
+
+func testKilledWorker(t *testing.T, c *cluster, storage *fakecloud.Storage) {
+	const mebibytes = 100
+	j := newBigJoin(t, mebibytes)
+	before := storage.Sent.Load()
+	// The delay outlasts Flink's cache, which would hand out the dead worker again.
+	_, ended := j.start(t, append(c.flags("number_of_execution_retries=3", "execution_retry_delay=6000"), "--split-size=4MiB")...)
+	killWhen := func(moment string, reached func() bool) {
+		await(t, moment, func() bool { return len(ended) > 0 || reached() })
+		if len(ended) > 0 {
+			t.Fatalf("the job ended before %s: %v", moment, <-ended)
+		}
+		remote.Must(t, c.pool.Running()[0].Kill())
+		t.Logf("killed a worker at %s", moment)
+	}
+	killWhen("half of the input", func() bool { return storage.Sent.Load()-before > mebibytes<<20/2 })
+	killWhen("the first staged output", func() bool { return remote.Exists(t, j.root+"out/_temporary") })
+	remote.Must(t, <-ended)
+	j.check(t)
+	t.Logf("%d workers were started", c.pool.Started())
+}
+
+func testInterrupt(t *testing.T, c *cluster) {
+	j := newBigJoin(t, 100)
+	process, ended := j.start(t, c.flags()...)
+	await(t, "the job to start", func() bool { return c.overview().Running > 0 })
+	remote.Must(t, process.Signal(os.Interrupt))
+	if err := <-ended; err == nil {
+		t.Error("an interrupted job exited with 0")
+	}
+	await(t, "the job to stop", func() bool { return c.overview().Running == 0 })
+	if remote.Exists(t, j.root+"out/_SUCCESS") {
+		t.Error("Flink ran the job to its end")
+	}
+}
+
+func testBiggerThanMemory(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(15)) // This process holds the input.
+	const worker = 192
+	size := shape{taskManagers: 1, slots: 2, heap: 96, direct: 48, taskHeap: 160, offHeap: 96, network: 32, managed: 96}
+	given := 2*(size.heap+size.direct) + size.taskHeap + size.offHeap + size.network + size.managed + worker
+	t.Logf("Flink and the worker are given %d MiB", given)
+	t.Setenv("GOMEMLIMIT", fmt.Sprint(worker, "MiB"))
+	c := startCluster(t, size)
+	j := newBigJoin(t, 3*given)
+
+	_, ended := j.start(t, append(c.flags(), "--memory-budget=32MiB")...)
+	workerPeak := 0
+	for len(ended) == 0 {
+		for _, process := range c.pool.Running() {
+			workerPeak = max(workerPeak, peakMemory(process))
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	remote.Must(t, <-ended)
+	j.check(t)
+	t.Logf("peak resident MiB: job manager %d, job server %d, task manager %d, worker %d",
+		peakMemory(c.nodes[0]), peakMemory(c.nodes[1]), peakMemory(c.nodes[2]), workerPeak)
+}
+
+// peakMemory is in MiB, and 0 where there is no /proc.
+func peakMemory(process *os.Process) (mebibytes int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	if match := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); match != nil {
+		mebibytes, _ = strconv.Atoi(string(match[1]))
+	}
+	return mebibytes >> 10
+}
