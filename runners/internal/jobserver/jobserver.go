@@ -80,6 +80,7 @@ func fromFlags() (portable.Job, error) {
 		EnvironmentConfig: *jobopts.EnvironmentConfig,
 		WorkerOptions:     map[string]string{},
 		EngineOptions:     map[string]string{},
+		OpaqueRows:        true,
 	}
 	switch strings.ToUpper(*jobopts.EnvironmentType) {
 	case "", "DOCKER":

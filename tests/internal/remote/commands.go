@@ -38,7 +38,7 @@ var commands = []command{
 	{"Count", "rdf count --split-size 64KiB ${in}clean.nq --output $out.tsv", ".tsv", false},
 	{"RyaLoad", "rya load --store $store --index freetext --split-size 64KiB ${in}clean.nq", "", true},
 	{"RyaExport", "rya export --store $store --output $out.nq", ".nq", true},
-	{"RyaVerify", "rya verify --store $store", "", false},
+	{"RyaVerify", "rya verify --store $store --output $out.txt", "", false},
 	{"Households", "run households --store $store --households ${in}households.jsonl --places ${in}places.csv --output $out.nt", ".nt", false},
 }
 

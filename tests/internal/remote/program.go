@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -24,16 +25,23 @@ const OwnProgram = "own-program"
 func init() {
 	register.Function3x0(splitWords)
 	register.Function2x1(formatCount)
+	beam.RegisterType(reflect.TypeFor[word]())
 }
 
-func splitWords(ctx context.Context, line string, emit func(string)) {
-	for word := range strings.FieldsSeq(line) {
+// A word has a nil slice, which the coders of a Java engine would mangle.
+type word struct {
+	Tags []byte
+	Text string
+}
+
+func splitWords(ctx context.Context, line string, emit func(word)) {
+	for text := range strings.FieldsSeq(line) {
 		beam.NewCounter("count", "WORDS").Inc(ctx, 1)
-		emit(word)
+		emit(word{Text: text})
 	}
 }
 
-func formatCount(word string, count int) string { return fmt.Sprint(word, " ", count) }
+func formatCount(w word, count int) string { return fmt.Sprint(w.Text, " ", count) }
 
 func ownProgram(args []string) error {
 	runners.Init()
