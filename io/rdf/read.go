@@ -10,7 +10,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
-	"github.com/sheaf/sheaf/internal/readahead"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/rdf/internal/codec"
 	"github.com/sheaf/sheaf/io/rdf/internal/ntriples"
@@ -123,9 +122,6 @@ func (f *fileFormat) Read(_ context.Context, split *files.Split[term.Batch]) err
 		}
 		if err != nil {
 			return err
-		}
-		if split.File.Size > batch.TargetSize { // so that decompressing does not hold up parsing
-			text = readahead.New(text)
 		}
 		defer text.Close()
 		return r.stream(text, c, out)
