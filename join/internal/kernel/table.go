@@ -16,23 +16,23 @@ var tableSeed = maphash.MakeSeed()
 // holds no pointers for the collector to follow. Once loaded it may be read
 // concurrently; loading it again reuses its memory.
 type Table struct {
-	sources   int
-	blocks    []Block
-	slots     []uint64 // open addressing: 32 bits of hash, then the key's number + 1
-	keys      []span
-	lists     []list // for each key, one for each source
-	rows      []row
-	elsewhere map[int]int64 // tallies, by position in lists
+	sources int
+	blocks  []Block
+	slots   []uint64 // open addressing: 32 bits of hash, then the key's number + 1
+	keys    []span
+	// A list is one key's values of one source, and is numbered key*sources+source.
+	// List i is values[starts[i]:starts[i+1]].
+	starts    []uint32
+	values    []span
+	rows      []row         // the values in the blocks' order, while loading
+	elsewhere map[int]int64 // tallies, by list
 }
 
 type span struct{ block, from, to uint32 }
 
-// list chains a key's rows of one source, newest first.
-type list struct{ head, n uint32 }
-
 type row struct {
 	span
-	next uint32
+	list uint32
 }
 
 // Load replaces the table's contents.
@@ -49,10 +49,33 @@ func (t *Table) Load(sources int, blocks []Block) {
 	}
 	t.slots = slices.Grow(t.slots[:0], size)[:size]
 	clear(t.slots)
-	t.keys, t.lists, t.rows = t.keys[:0], t.lists[:0], slices.Grow(t.rows[:0], total)
+	t.keys, t.rows = t.keys[:0], slices.Grow(t.rows[:0], total)
 	for i, b := range blocks {
 		t.index(uint32(i), b)
 	}
+	t.sort()
+}
+
+// sort brings each list's values together, by counting. Unlike following a chain
+// of rows, this never has to wait for one cache miss to learn of the next.
+func (t *Table) sort() {
+	lists := len(t.keys) * t.sources
+	starts, values := slices.Grow(t.starts[:0], lists+2)[:lists+2], slices.Grow(t.values[:0], len(t.rows))[:len(t.rows)]
+	clear(starts)
+	for i := range t.rows {
+		starts[t.rows[i].list+2]++
+	}
+	var total uint32
+	for i, n := range starts {
+		total += n
+		starts[i] = total
+	}
+	for _, r := range t.rows {
+		next := &starts[r.list+1]
+		values[*next] = r.span
+		*next++
+	}
+	t.starts, t.values = starts, values
 }
 
 func (t *Table) index(number uint32, b Block) {
@@ -69,10 +92,7 @@ func (t *Table) index(number uint32, b Block) {
 			t.tally(k*t.sources+source, b[value:end])
 			continue
 		}
-		l := &t.lists[k*t.sources+source]
-		t.rows = append(t.rows, row{span{number, uint32(value), uint32(end)}, l.head})
-		l.head = uint32(len(t.rows) - 1)
-		l.n++
+		t.rows = append(t.rows, row{span{number, uint32(value), uint32(end)}, uint32(k*t.sources + source)})
 	}
 }
 
@@ -100,9 +120,6 @@ func (t *Table) probe(hash uint32, key []byte) (slot uint32, k int) {
 
 func (t *Table) insert(slot, hash uint32, key span) int {
 	t.keys = append(t.keys, key)
-	for range t.sources {
-		t.lists = append(t.lists, list{})
-	}
 	t.slots[slot] = uint64(hash)<<32 | uint64(len(t.keys))
 	if 2*len(t.keys) > len(t.slots) {
 		t.grow()
@@ -143,19 +160,22 @@ func (t *Table) Find(key []byte) int {
 	return k
 }
 
-// Fill makes g the group of key number k, reusing g's memory.
+// Fill makes g the group of key number k, reusing g's memory. g has no buffers.
 func (t *Table) Fill(g *Group, k int) {
-	g.Reset(t.Key(k), t.sources)
-	for source, l := range t.lists[k*t.sources : (k+1)*t.sources] {
-		side := &g.Sides[source]
-		values := slices.Grow(side.Values, int(l.n))[:l.n]
-		for i, at := len(values)-1, l.head; i >= 0; i-- {
-			r := &t.rows[at]
-			values[i], at = t.bytes(r.span), r.next
+	if len(g.Sides) != t.sources {
+		g.Reset(nil, t.sources)
+	}
+	g.Key = t.Key(k)
+	for source := range g.Sides {
+		side, list := &g.Sides[source], k*t.sources+source
+		spans := t.values[t.starts[list]:t.starts[list+1]]
+		values := slices.Grow(side.Values[:0], len(spans))[:len(spans)]
+		for i, s := range spans {
+			values[i] = t.bytes(s)
 		}
-		side.Values, side.Len = values, int64(l.n)
+		side.Values, side.Len, side.Elsewhere = values, int64(len(spans)), 0
 		if t.elsewhere != nil {
-			side.Elsewhere = t.elsewhere[k*t.sources+source]
+			side.Elsewhere = t.elsewhere[list]
 		}
 	}
 }
