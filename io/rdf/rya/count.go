@@ -121,9 +121,10 @@ func (c *counter) Map(ctx context.Context, in term.Batch, out *batch.Output[coun
 	for n, s := range in.All() {
 		for i, position := range c.By {
 			t := &s.Graph
-			if position == Subject {
+			switch position {
+			case Subject:
 				t = &s.Subject
-			} else if position == Predicate {
+			case Predicate:
 				t = &s.Predicate
 			}
 			if n == 0 || t.Value != last[i].term.Value || t.Kind != last[i].term.Kind {
