@@ -3,11 +3,14 @@ package e2e
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sheaf/sheaf/io/files/hbaseexport"
 	"github.com/sheaf/sheaf/io/files/hbaseexport/hbasetest"
@@ -124,4 +127,38 @@ func TestImportMistakes(t *testing.T) {
 	sh.copyHadoopSample("splits/none.seq", "other.seq")
 	sh.fails(1, "name the table with --table", "table", "import", "other.seq")
 	sh.fails(1, "other.seq: not an HBase export", "table", "import", "--table", "t", "other.seq")
+}
+
+// SHEAF_TEST_SIGNALS sets how many imports are killed.
+func TestImportAgainAfterKills(t *testing.T) {
+	rounds, _ := strconv.Atoi(os.Getenv("SHEAF_TEST_SIGNALS"))
+	sh := newShell(t)
+	const rows = 5000
+	var records [][]hbaseexport.Cell
+	for i := range rows {
+		// The marker is in a record of its own, so it is applied after the puts.
+		c := hbaseexport.Cell{Row: []byte(strconv.Itoa(i)), Family: []byte("f"), Timestamp: 1, Kind: hbaseexport.DeleteFamily}
+		old, live := c, c
+		old.Kind, live.Kind, live.Timestamp = hbaseexport.Put, hbaseexport.Put, 2
+		records = append(records, []hbaseexport.Cell{c}, []hbaseexport.Cell{live, old})
+	}
+	sh.writeHBaseExport("t", records...)
+	start := time.Now()
+	sh.ok("table", "import", "t")
+	usual, random := time.Since(start), rand.New(rand.NewPCG(7, 7))
+
+	for round := range max(rounds, 2) {
+		url := "local:" + sh.path("store"+strconv.Itoa(round))
+		cmd := sh.command("table", "import", "--store", url, "t")
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(usual))))
+		_, _ = cmd.Process.Kill(), cmd.Wait()
+		sh.ok("table", "import", "--store", url, "t")
+		got := tabletest.Rows(t, tabletest.Open(t, url), "t", table.Query{})
+		if len(got) != rows || slices.ContainsFunc(got, func(r table.Row) bool { return len(r.Cells) != 1 || r.Cells[0].Timestamp != 2 }) {
+			t.Fatalf("round %d: the table has %d rows, or the wrong cells", round, len(got))
+		}
+	}
 }

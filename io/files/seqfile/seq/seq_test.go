@@ -272,3 +272,24 @@ func FuzzSequenceFile(f *testing.F) {
 		}
 	})
 }
+
+// A runner may lower a range's end at any moment, and give the rest to another worker.
+func TestRefusedClaims(t *testing.T) {
+	for _, name := range samples.Glob(t, "splits/*.seq") {
+		file := samples.Bytes(t, name)
+		whole := must(readAll(file))
+		for end := range int64(len(file)) {
+			r, last := must(open(file)), int64(-1)
+			err := r.SetRange(0, math.MaxInt64, func(position int64) bool {
+				if position <= last {
+					t.Fatalf("%s: claimed %d after %d", name, position, last)
+				}
+				last = position
+				return position < end
+			})
+			if got := append(must(drain(r)), must(readRange(file, end, math.MaxInt64))...); err != nil || !same(got, whole) {
+				t.Fatalf("%s: %d records when the range ends at %d, %v", name, len(got), end, err)
+			}
+		}
+	}
+}
