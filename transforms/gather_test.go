@@ -251,7 +251,7 @@ func (r *faultyReducer) Reduce(_ int32, values iter.Seq[int32], _ *transforms.Co
 func TestFailuresNameTheStepAndPlace(t *testing.T) {
 	table := threeHouseholds(t)
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
-		fail := func(g transforms.AnyGatherer, opts options, want ...string) error {
+		fail := func(g transforms.AnyGatherer, opts options, want ...string) {
 			t.Helper()
 			path := t.TempDir() + "/out"
 			_, err := gatherTo(t, runner, table, g, transforms.FileOutput{Path: path}, opts)
@@ -259,13 +259,13 @@ func TestFailuresNameTheStepAndPlace(t *testing.T) {
 			if found, _ := files.Match(t.Context(), path); found != nil {
 				t.Errorf("the failed job left %v", found)
 			}
-			return err
+			if g == (faulty{How: "error"}) && !errors.Is(err, errOwn) {
+				t.Errorf("%v does not wrap the gatherer's error", err)
+			}
 		}
 		fail(faulty{How: "panic"}, options{}, "gatherer faulty: row ['h2']: panic at ", "gather_test.go", "boom")
 		fail(faulty{How: "decode"}, options{}, "gatherer faulty: row ['h2']", "info:zip_code")
-		if err := fail(faulty{How: "error"}, options{}, "row ['h2']"); !errors.Is(err, errOwn) {
-			t.Errorf("%v does not wrap the gatherer's error", err)
-		}
+		fail(faulty{How: "error"}, options{}, "row ['h2']")
 		panics := transforms.ReduceWith(&faultyReducer{})
 		fail(familySize{}, options{Reducer: panics}, "reducer faulty: key 2134: panic")
 		fail(familySize{}, options{Combiner: panics, Reducer: transforms.Identity}, "combiner faulty: key ", "boom")

@@ -76,7 +76,8 @@ func gatherEmulatorCase(e *env) ([]contender, error) {
 	url := "bigtable://project/instance?emulator=" + server.Addr
 	return []contender{
 		gatherSum(e, url, "direct"),
-		{name: "bare ReadRows", command: e.child("gather-readrows", server.Addr, gatherHouseholds.name), target: 0.9},
+		{name: "bare ReadRows, same columns", command: e.child("gather-readrows", server.Addr, gatherHouseholds.name, "filtered"), target: 0.9},
+		{name: "bare ReadRows, no filter", command: e.child("gather-readrows", server.Addr, gatherHouseholds.name, "whole"), target: 0.9},
 	}, gatherHouseholds.load(e, url, e.size(usualHouseholds/8))
 }
 

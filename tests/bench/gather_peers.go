@@ -127,7 +127,8 @@ func bareScan(args []string) error {
 }
 
 // bareReadRows counts the rows of a table with Google's client alone. Its
-// arguments are the emulator's address and a table.
+// arguments are the emulator's address, a table, and "filtered" to ask only for
+// the newest cells of family-size's columns.
 func bareReadRows(args []string) error {
 	ctx := context.Background()
 	conn, err := grpc.NewClient(args[0], grpc.WithTransportCredentials(insecure.NewCredentials()))
@@ -140,11 +141,16 @@ func bareReadRows(args []string) error {
 		return err
 	}
 	defer client.Close()
+	var opts []bt.ReadOption
+	if args[2] == "filtered" {
+		columns := bt.InterleaveFilters(bt.ColumnRangeFilter("B", "B:B", "B:B\x00"), bt.ColumnRangeFilter("B", "C:", "C;"))
+		opts = append(opts, bt.RowFilter(bt.ChainFilters(columns, bt.LatestNFilter(1))))
+	}
 	rows := 0
 	err = client.Open(storedName(args[1])).ReadRows(ctx, bt.InfiniteRange(""), func(bt.Row) bool {
 		rows++
 		return true
-	})
+	}, opts...)
 	fmt.Println(rows)
 	return err
 }
