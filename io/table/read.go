@@ -32,10 +32,10 @@ const DefaultSplitSize = 64 << 20
 const (
 	// pieceSize is what one pool task scans: enough to hide the cost of seeking
 	// in every file of a local table.
-	pieceSize = 4 << 20
+	pieceSize = 2 << 20
 	// handful is how much a task hands over at a time. The pool lets a task be
 	// a few handfuls ahead, which must cover a piece or tasks would not overlap.
-	handful = 1 << 20
+	handful = 512 << 10
 )
 
 // ReadOptions configure [Read] and [ReadBatches]. The zero value reads all
