@@ -1,0 +1,161 @@
+package shuffle
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/io/files/writable"
+	"github.com/sheaf/sheaf/transforms/internal/datum"
+)
+
+// Values yields the values of one key, once. Each is valid until the next.
+type Values = iter.Seq[[]byte]
+
+// A place is a group's position in the order of parts and keys.
+type place struct {
+	rank        uint64
+	part, group uint32
+}
+
+func (t *Table) placeOf(key []byte, group int) place {
+	p := place{rank: t.types.Key.Rank(key, 0), group: uint32(group)}
+	if t.parts > 1 {
+		p.part = uint32(writable.Partition(t.types.Key.Hash(key), t.parts))
+	}
+	return p
+}
+
+func (t *Table) keyAt(p place) []byte { return t.bytes(t.groups[p.group].key) }
+
+// maxDepth is the length of a shared prefix past which keys are compared whole.
+const maxDepth = 128
+
+// sort orders places whose ranks are those of their keys from depth on. Keys that
+// tie are ranked again by their next bytes, so that each is read a few times and
+// not for every comparison.
+func (t *Table) sort(places []place, depth int) {
+	slices.SortFunc(places, func(a, b place) int {
+		if a.part != b.part {
+			return cmp.Compare(a.part, b.part)
+		}
+		return cmp.Compare(a.rank, b.rank)
+	})
+	for start, end := 0, 0; start < len(places); start = end {
+		for end = start + 1; end < len(places) && places[end].rank == places[start].rank && places[end].part == places[start].part; {
+			end++
+		}
+		switch tied := places[start:end]; {
+		case len(tied) == 1:
+		case len(tied) > 4 && depth < maxDepth && t.rerank(tied, depth+8):
+			t.sort(tied, depth+8)
+		default:
+			t.warm(tied, true)
+			slices.SortFunc(tied, func(a, b place) int { return t.types.Key.Schema.Compare(t.keyAt(a), t.keyAt(b)) })
+		}
+	}
+}
+
+// rerank ranks places by their keys' text from depth on, and reports whether
+// there is any.
+func (t *Table) rerank(places []place, depth int) (more bool) {
+	if first := t.types.Key.Schema.First(t.keyAt(places[0])); first.Type != avro.String && first.Type != avro.Bytes {
+		return false
+	}
+	for chunk := range slices.Chunk(places, lookAhead) {
+		t.warm(chunk, true)
+		for i, p := range chunk {
+			chunk[i].rank = t.types.Key.Rank(t.keyAt(p), depth)
+			more = more || chunk[i].rank != 0
+		}
+	}
+	return more
+}
+
+// A walk goes through the values of one group.
+type walk struct {
+	*Table
+	at, last uint32 // links; last is 0 once they are used up
+	sum      []byte
+	scratch  [binary.MaxVarintLen64]byte
+}
+
+// start moves to group i in the order, and returns its key.
+func (w *walk) start(i int) []byte {
+	if i%lookAhead == 0 {
+		w.warm(w.order[i:min(i+lookAhead, len(w.order))], true)
+	}
+	g := &w.groups[w.order[i].group]
+	switch w.at, w.last = g.last, g.last; {
+	case !w.Table.sum:
+	case w.types.Value.Schema.Type == avro.Double:
+		w.sum = binary.LittleEndian.AppendUint64(w.scratch[:0], g.sum)
+	default:
+		w.sum = binary.AppendVarint(w.scratch[:0], int64(g.sum))
+	}
+	return w.bytes(g.key)
+}
+
+func (w *walk) value() (value []byte, ok bool) {
+	if value, w.sum = w.sum, nil; value != nil || w.last == 0 {
+		return value, value != nil
+	}
+	if w.at = w.links[w.at-1].next; w.at == w.last {
+		w.last = 0
+	}
+	return w.bytes(w.links[w.at-1].value), true
+}
+
+// Groups yields each key with its values, in the order of parts and then keys.
+// Afterwards the table must be Reset.
+func (t *Table) Groups() iter.Seq2[[]byte, Values] {
+	return func(yield func([]byte, Values) bool) {
+		w := &walk{Table: t}
+		values := func(yield func([]byte) bool) {
+			for value, ok := w.value(); ok && yield(value); {
+				value, ok = w.value()
+			}
+		}
+		t.sort(t.order, 0)
+		for i := range t.order {
+			if !yield(w.start(i), values) {
+				return
+			}
+		}
+	}
+}
+
+// maxRun is the size at which a run is ended, so that no element is huge.
+const maxRun = 8 << 20
+
+// Runs yields the table as runs of pairs in key order, each with the part to
+// which Hadoop's HashPartitioner sends its keys. The caller may keep them.
+// Afterwards the table must be Reset.
+func (t *Table) Runs() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		var (
+			w    = walk{Table: t}
+			run  []byte
+			part uint32
+		)
+		t.sort(t.order, 0)
+		for i, p := range t.order {
+			key := w.start(i)
+			for value, ok := w.value(); ok; value, ok = w.value() {
+				if p.part != part || len(run) >= maxRun {
+					if len(run) > 0 && !yield(int(part), bytes.Clone(run)) {
+						return
+					}
+					run, part = run[:0], p.part
+				}
+				run = datum.AppendPair(run, key, value)
+			}
+		}
+		if len(run) > 0 {
+			yield(int(part), bytes.Clone(run))
+		}
+	}
+}
