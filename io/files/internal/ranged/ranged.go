@@ -32,7 +32,7 @@ func Scan[S Scanner[C], C, B any](split *files.Split[B], open func(file io.Reade
 	}
 	for err == nil {
 		var chunk C
-		if chunk, err = scanner.Next(); err == io.EOF {
+		if chunk, err = scanner.Next(); err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a broken source, not the end.
 			return nil
 		} else if err == nil {
 			err = split.Go(func(out *files.Results[B]) error { return work(chunk, out) })

@@ -82,9 +82,10 @@ func (w *Window) Peek(n int) ([]byte, error) {
 		kept := copy(grown, w.buf)
 		got, err := fill(w.r, grown[kept:])
 		w.buf = grown[:kept+got]
+		ended := err == io.EOF //nolint:errorlint // A wrapped io.EOF is a broken source, not the end.
 		switch {
-		case got == more && (err == nil || err == io.EOF):
-		case err != io.EOF:
+		case got == more && (err == nil || ended):
+		case !ended:
 			return nil, err
 		case w.size < 0:
 			w.size = end + int64(got)
@@ -181,7 +182,7 @@ func Decoded[C, B any](next func() (C, error), decode func(C) (B, error)) iter.S
 	return func(yield func(B, error) bool) {
 		for {
 			chunk, err := next()
-			if err == io.EOF {
+			if err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a broken source, not the end.
 				return
 			}
 			var batch B
