@@ -14,7 +14,7 @@ import (
 // Limits that keep a few corrupt bytes from taking unbounded time or memory.
 const (
 	maxDepth      = jsondoc.MaxDepth
-	maxEmptyItems = 1 << 20 // values in one cell that take no bytes, such as nulls
+	maxEmptyItems = 1 << 16 // values in one cell that take no bytes, such as nulls
 )
 
 var (

@@ -3,12 +3,12 @@ package cell_test
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/kiji/internal/cell"
-	"github.com/sheaf/sheaf/io/kiji/internal/meta"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 )
 
@@ -20,9 +20,36 @@ var schemas = []string{
 		{"name":"n","type":"double"},{"name":"new","type":"bytes","default":"\u00ff"}]}`,
 }
 
+// schemaList is a schema table whose uids are positions.
+type schemaList []*avro.Schema
+
+func (l *schemaList) find(hash avro.Hash) int64 {
+	return int64(slices.IndexFunc(*l, func(s *avro.Schema) bool { return s.Hash() == hash }))
+}
+
+func (l *schemaList) ByUID(uid int64) (*avro.Schema, error) {
+	if uid < 0 || uid >= int64(len(*l)) {
+		return nil, errors.New("unknown schema")
+	}
+	return (*l)[uid], nil
+}
+
+func (l *schemaList) ByHash(hash avro.Hash) (*avro.Schema, error) { return l.ByUID(l.find(hash)) }
+func (*schemaList) ByName(string) (*avro.Schema, error)           { return nil, nil }
+
+func (l *schemaList) Register(s *avro.Schema) (int64, error) {
+	if l.find(s.Hash()) < 0 {
+		*l = append(*l, s)
+	}
+	return l.find(s.Hash()), nil
+}
+
 // Any bytes are a value or an error, and a value can be written back.
 func FuzzCell(f *testing.F) {
-	instance := new(meta.Instance)
+	instance := new(schemaList)
+	for t := range avro.Null + 1 {
+		*instance = append(*instance, avro.Primitive(t))
+	}
 	specs := []*layout.CellSchema{{Type: layout.Counter}, {Type: layout.RawBytes}, {Type: layout.Avro, Storage: layout.Hash}}
 	for _, text := range schemas {
 		s, err := avro.Parse(text)
