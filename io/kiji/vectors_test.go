@@ -125,7 +125,7 @@ func TestVectorsAreAllRun(t *testing.T) {
 	check(t, json.Unmarshal(must(os.ReadFile(outside.Shared(t, "vectors/kiji.json"))), &file))
 	source := string(must(os.ReadFile("vectors_test.go"))) + string(must(os.ReadFile("vectors_store_test.go")))
 	for name := range file {
-		if name != "about" && name != "job_specs" && !strings.Contains(source, `(t, "`+name+`"`) { // job specs belong to "sheaf gather"
+		if name != "about" && name != "job_specs" && !strings.Contains(source, `(t, "`+name+`"`) { // package pipelines runs the job specs
 			t.Errorf("no test runs the vectors named %s", name)
 		}
 	}
