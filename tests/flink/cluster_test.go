@@ -60,6 +60,9 @@ taskmanager.memory.framework.off-heap.size: 0m
 taskmanager.memory.jvm-metaspace.size: 256m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
+pekko.startup-timeout: 5 min
+pekko.lookup.timeout: 2 min
+pekko.tcp.timeout: 2 min
 pekko.ask.timeout: 2 min
 heartbeat.timeout: 180000
 `
