@@ -60,7 +60,7 @@ func isWorker() bool { return slices.Contains(os.Args[1:], "--worker=true") }
 var ballast []byte //nolint:unused // Being held is its whole use.
 
 var initBeam = sync.OnceFunc(func() {
-	ballast = make([]byte, 32<<20)
+	ballast = make([]byte, 16<<20)
 	if !beam.Initialized() {
 		beam.Init()
 	}

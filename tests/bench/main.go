@@ -10,7 +10,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -77,8 +76,12 @@ func run() error {
 		dir     = flag.String("dir", filepath.Join(cache, "sheaf-bench"), "keep inputs and peers here")
 		binary  = flag.String("sheaf", "", "measure this binary instead of building one")
 		save    = flag.String("save", "", "merge the results into this JSON file")
+		page    = flag.String("publish", "", "run nothing, and write the results in the -save file into this Markdown page")
 	)
 	flag.Parse()
+	if *page != "" {
+		return publish(*save, *page)
+	}
 	chosen, err := regexp.Compile(*pattern)
 	chosenPeers, peersErr := regexp.Compile(*peers)
 	if err := cmp.Or(err, peersErr); err != nil {
@@ -111,22 +114,6 @@ func run() error {
 		}
 	}
 	return failures
-}
-
-// saveRows replaces the rows of one case and scale in a file of results.
-func saveRows(path string, rows []row) error {
-	var all []row
-	if data, err := os.ReadFile(path); err == nil {
-		if err := json.Unmarshal(data, &all); err != nil {
-			return err
-		}
-	}
-	all = slices.DeleteFunc(all, func(r row) bool { return r.Case == rows[0].Case && r.Scale == rows[0].Scale })
-	data, err := json.MarshalIndent(append(all, rows...), "", " ")
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o666)
 }
 
 // installed returns why a program cannot be run, for contender.missing.

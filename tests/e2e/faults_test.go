@@ -59,14 +59,6 @@ func faultInputs(t *testing.T) *shell {
 	return sh
 }
 
-func (sh *shell) clone(t *testing.T) *shell {
-	clone := newShell(t)
-	if err := os.CopyFS(clone.dir, os.DirFS(sh.dir)); err != nil {
-		t.Fatal(err)
-	}
-	return clone
-}
-
 // whole returns the sorted lines of an output, or nil if it does not look whole.
 func (sh *shell) whole(output string) []string {
 	if filepath.Ext(output) != "" && sh.exists(output) {

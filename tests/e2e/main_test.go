@@ -37,6 +37,15 @@ func newShell(t *testing.T) *shell {
 	return &shell{t: t, dir: t.TempDir(), env: []string{asSheaf + "=1", "SHEAF_STORE="}}
 }
 
+// clone returns a shell with a copy of this one's files and store.
+func (sh *shell) clone(t *testing.T) *shell {
+	clone := newShell(t)
+	if err := os.CopyFS(clone.dir, os.DirFS(sh.dir)); err != nil {
+		t.Fatal(err)
+	}
+	return clone
+}
+
 // An outcome is what a run of sheaf printed and returned.
 type outcome struct {
 	stdout, stderr string
