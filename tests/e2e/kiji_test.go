@@ -65,7 +65,7 @@ func TestKijiMistakes(t *testing.T) {
 	sh.fails(1, "bad.json:2: version: ", "kiji", "create-table", "--table", "default/bad", "--layout", "bad.json")
 	sh.fails(1, "(Kiji instances: default)", "kiji", "scan", "kiji://.env/prod/people")
 	sh.fails(1, "(tables: people)", "kiji", "scan", "default/peple")
-	sh.fails(1, "it has name, age, address", "kiji", "scan", peopleTable+"/info:nmae")
+	sh.fails(1, "it has name, age, address", "kiji", "scan", peopleTable+"/info:nome")
 	sh.fails(2, "is not a Kiji URI", "kiji", "scan", "hbase://x/y/z")
 	sh.fails(2, "--max-versions", "kiji", "scan", peopleTable, "--max-versions", "0")
 	sh.fails(2, "MIN less than MAX", "kiji", "scan", peopleTable, "--timestamp", "5..5")
