@@ -148,14 +148,7 @@ func (b *Bucket) Groups(t *Table, visit func(*Group) error) error {
 	}
 	t.Load(b.sources, b.held)
 	defer t.Release()
-	var g Group
-	for k := range t.Len() {
-		t.Fill(&g, k)
-		if err := visit(&g); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.Each(visit)
 }
 
 func (b *Bucket) spilledGroups(t *Table, visit func(*Group) error) error {

@@ -83,6 +83,10 @@ func (p *Partitioner) addTo(bucket int, key, value []byte) {
 		b.open(max(size, headerSize+recordSize(key, value)))
 	}
 	b.add(key, value)
+	// No processor follows hundreds of streams of writes by itself.
+	if ahead := len(b.buf) + 64; ahead < cap(b.buf) {
+		prefetch(&b.buf[:ahead+1][ahead])
+	}
 }
 
 func (p *Partitioner) finish(bucket int) {

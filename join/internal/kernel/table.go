@@ -143,6 +143,26 @@ func (t *Table) grow() {
 	}
 }
 
+// Each visits every key's group, which is valid only during the call.
+func (t *Table) Each(visit func(*Group) error) error {
+	const ahead = 32
+	var g Group
+	for k, fetched := 0, 0; k < t.Len(); k++ {
+		// A group's values lie all over the bucket, so ask for them well before use.
+		from := int(t.starts[k*t.sources])
+		for fetched = max(fetched, from); fetched < min(from+ahead, len(t.values)); fetched++ {
+			s := t.values[fetched]
+			prefetch(&t.blocks[s.block][s.from-1])
+			prefetch(&t.blocks[s.block][s.to-1])
+		}
+		t.Fill(&g, k)
+		if err := visit(&g); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Release lets go of the blocks, keeping the index's memory for the next Load.
 func (t *Table) Release() { t.blocks = nil }
 
