@@ -32,7 +32,7 @@ func (fn *keyFn[C, K]) StartBundle(ctx context.Context, _ func(beam.X, beam.Y)) 
 	return job.Fail(ctx, err)
 }
 
-func (fn *keyFn[C, K]) ProcessElement(value beam.Y, emit func(beam.X, beam.Y)) error {
+func (fn *keyFn[C, K]) ProcessElement(_ context.Context, value beam.Y, emit func(beam.X, beam.Y)) error {
 	var key K
 	fn.record.values[0] = value
 	err := job.Catch(func() (err error) {

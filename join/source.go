@@ -12,7 +12,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/coder"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/tally"
@@ -23,7 +22,7 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, beam.X, beam.Y, func(engine.Parcel), error](&encodeFn{})
+	travel.RegisterFastKV((*encodeFn).ProcessElement)
 }
 
 // A Source is a tagged input of a join. Make it with [Tag.Of].

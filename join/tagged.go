@@ -23,7 +23,7 @@ import (
 func Register[C Combiner[K, O], K, O any]() {
 	travel.RegisterElement[K]()
 	travel.RegisterElement[O]()
-	travel.Register[keyFn[C, K]]()
+	travel.RegisterFast((*keyFn[C, K]).ProcessElement)
 	engine.Register[*taggedLogic[C, K, O]]()
 }
 

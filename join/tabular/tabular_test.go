@@ -172,6 +172,8 @@ func TestLargeOutputIsWhole(t *testing.T) {
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		out, _ := run(t, runner, "out.csv", in, tabular.Options{})
 		expect(t, out, want...)
+		out, _ = run(t, runner, "out.csv", inputs("id", out, in[0].Path), tabular.Options{Kind: tabular.Semi, Join: join.Options{Strategy: join.Broadcast}})
+		expect(t, out, want...)
 		packed, _ := run(t, runner, "out.csv.zst", in, tabular.Options{})
 		out, _ = run(t, runner, "out.csv", inputs("id", packed, in[0].Path), tabular.Options{Kind: tabular.Semi})
 		expect(t, out, want...)

@@ -148,6 +148,9 @@ func findHeader(head []byte, whole bool, opts Options) (Header, int, error) {
 		if i == 0 || r.beats(best) {
 			best = r
 		}
+		if len(best.rows) > 0 && best.missing == 0 && best.width() > 1 {
+			break // nothing can beat it
+		}
 	}
 	h.Dialect = best.dialect
 	if !whole && best.header+1 >= len(best.rows) {

@@ -41,7 +41,7 @@ type Reader struct {
 // an [*Error].
 func NewReader(src io.Reader, opts Options) (*Reader, error) {
 	r := &Reader{src: src}
-	head := r.fill(nil, headSize)
+	head := r.fill(r.fill(nil, 4<<10), headSize) // a tiny file needs no large buffer
 	recoded := opts.Encoding != "" || bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 	if recoded && !r.failed() {
 		if opts.Dialect == (Dialect{}) && opts.Encoding == "" {

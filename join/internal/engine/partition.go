@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -29,6 +30,10 @@ func (p *partitioner) Map(_ context.Context, block []byte, out *batch.Output[Par
 	if p.rows == nil {
 		p.rows = p.Plan.Partitioner(p.Source)
 	}
+	if p.Plan.streams(p.Source) && len(block) >= batch.TargetSize/2 {
+		defer kernel.Recycle(block)
+		return emitChecked(out, []kernel.Routed{{Block: bytes.Clone(block)}})
+	}
 	for key, value := range kernel.Block(block).All() {
 		p.rows.Add(key, value)
 	}
@@ -36,10 +41,14 @@ func (p *partitioner) Map(_ context.Context, block []byte, out *batch.Output[Par
 	if !p.rows.Ready() {
 		return nil
 	}
+	return emitChecked(out, p.rows.Take())
+}
+
+func emitChecked(out *batch.Output[Parcel], routed []kernel.Routed) error {
 	if err := CheckMemory(); err != nil {
 		return err
 	}
-	return out.Emit(NewParcel(p.rows.Take()))
+	return out.Emit(NewParcel(routed))
 }
 
 func (p *partitioner) Close(_ context.Context, out *batch.Output[Parcel]) error {
