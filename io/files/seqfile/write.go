@@ -8,6 +8,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/files/internal/press"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
 	"github.com/sheaf/sheaf/io/files/internal/sorted"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
@@ -73,6 +74,9 @@ func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, valu
 		return err
 	}
 	framing := files.Framing{Header: e.Preamble(), PartPrefix: "part-m-"}
+	if opts.Codec == "" {
+		framing.Separator = e.Marker()
+	}
 	return files.Write(s, chunks, path, framing, files.WriteOptions{Overwrite: opts.Overwrite, Folder: opts.Folder})
 }
 
@@ -91,11 +95,14 @@ func (e *encoder) Map(_ context.Context, b Batch, out *files.Results[[]byte]) er
 	if err := e.Header.Check(b); err != nil {
 		return err
 	}
+	out.Add(RecordsWritten, int64(b.Count))
+	if e.Header.Codec == "" && len(b.Data) <= press.MaxBlock {
+		return out.Emit(b.Data) // already as the file holds it; the framing adds the markers
+	}
 	chunk, err := e.encoder.Append(nil, b)
 	if err != nil {
 		return err
 	}
-	out.Add(RecordsWritten, int64(b.Count))
 	return out.Emit(chunk)
 }
 

@@ -38,6 +38,10 @@ func (e *Encoder) Header() Header { return e.header }
 // Preamble returns the header's bytes.
 func (e *Encoder) Preamble() []byte { return e.header.encode() }
 
+// Marker returns the bytes of a sync marker. In an uncompressed file, one may
+// stand between the Data of any two batches.
+func (e *Encoder) Marker() []byte { return slices.Clone(e.marker) }
+
 // Append appends a marker and the records of b to dst. It is safe for
 // concurrent use.
 func (e *Encoder) Append(dst []byte, b Batch) ([]byte, error) {
