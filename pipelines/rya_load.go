@@ -36,7 +36,9 @@ func (l RyaLoad) Build(s beam.Scope) error {
 	}
 	var sources []beam.PCollection
 	var faults []error
-	add := func(source beam.PCollection, err error) { sources, faults = append(sources, source), append(faults, err) }
+	add := func(source beam.PCollection, err error) {
+		sources, faults = append(sources, source), append(faults, err)
+	}
 	if len(in.rdf) > 0 {
 		l.Read.Positions = true // so that a statement which cannot be stored has its line
 		add(rdf.ReadBatches(s, in.rdf, l.Read))
