@@ -20,7 +20,7 @@ import (
 
 // A shape is the size of a cluster. Memory is in MiB, for each process.
 type shape struct {
-	taskManagers, slots int
+	taskManagers, slots, restarts int
 	// These two are the job manager's, and the job server's.
 	heap, direct int
 	// The rest are a task manager's.
@@ -60,7 +60,12 @@ taskmanager.memory.framework.off-heap.size: 0m
 taskmanager.memory.jvm-metaspace.size: 256m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
-pekko.startup-timeout: 5 min
+taskmanager.network.sort-shuffle.min-buffers: 64
+taskmanager.memory.framework.off-heap.batch-shuffle.size: 16m
+restart-strategy.type: fixed-delay
+restart-strategy.fixed-delay.attempts: %[9]d
+# The delay outlasts the cache of workers, which would hand out a dead one again.
+restart-strategy.fixed-delay.delay: 6 s
 pekko.lookup.timeout: 2 min
 pekko.tcp.timeout: 2 min
 pekko.ask.timeout: 2 min
@@ -73,7 +78,7 @@ func startCluster(t *testing.T, size shape) *cluster {
 	ports := freePorts(t, 3)
 	c.rest, c.endpoint = fmt.Sprint("127.0.0.1:", ports[1]), fmt.Sprint("127.0.0.1:", ports[2])
 	remote.Write(t, filepath.Join(c.dir, "flink-conf.yaml"),
-		fmt.Sprintf(config, ports[0], ports[1], c.dir, size.slots, size.taskHeap, size.offHeap, size.network, size.managed))
+		fmt.Sprintf(config, ports[0], ports[1], c.dir, size.slots, size.taskHeap, size.offHeap, size.network, size.managed, size.restarts))
 
 	c.start(size.heap, size.direct, "jobmanager", "--configDir", c.dir)
 	c.start(size.heap, size.direct, "jobserver", "--flink-master="+c.rest, "--flink-conf-dir="+c.dir, "--artifacts-dir="+filepath.Join(c.dir, "artifacts"),
@@ -106,6 +111,7 @@ func (c *cluster) start(heap, direct int, role string, args ...string) {
 	jvm := []string{
 		fmt.Sprintf("-Xmx%dm", heap), fmt.Sprintf("-XX:MaxDirectMemorySize=%dm", direct),
 		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + c.dir, "-Djava.net.preferIPv4Stack=true", "-cp", c.classPath,
+		"-Dpekko.remote.classic.startup-timeout=300s", "-Dpekko.logger-startup-timeout=300s", // Flink's own setting does not reach these.
 	}
 	for _, pkg := range strings.Fields("java.lang java.net java.io java.nio sun.nio.ch java.util java.util.concurrent java.util.concurrent.atomic") {
 		jvm = append(jvm, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
@@ -128,20 +134,18 @@ func (c *cluster) start(heap, direct int, role string, args ...string) {
 	})
 }
 
-// flags send a job to the cluster, with more pipeline options for Flink if given.
-func (c *cluster) flags(engineOptions ...string) []string {
-	// Without the cache, Flink starts new workers for each stage.
-	engineOptions = append(engineOptions, "environment_cache_millis=3000", "pipeline_resources_detector_factory_class=Node$NoJars")
+// flags send a job to the cluster.
+func (c *cluster) flags() []string {
 	return []string{
 		"--runner=flink", "--endpoint=" + c.endpoint, fmt.Sprint("--parallelism=", c.taskManagers*c.slots),
 		"--environment_type=EXTERNAL", "--environment_config=" + c.pool.Address, "--worker_binary=" + remote.Self(c.t),
-		"--engine_options=" + strings.Join(engineOptions, ","),
+		// Without the cache, Flink starts new workers for each stage.
+		"--engine_options=environment_cache_millis=3000,pipeline_resources_detector_factory_class=Node$NoJars",
 	}
 }
 
 type overview struct {
-	Slots   int `json:"slots-total"`
-	Running int `json:"jobs-running"`
+	Slots int `json:"slots-total"`
 }
 
 // overview is zero while the job manager does not answer.

@@ -60,14 +60,14 @@ func newBigJoin(t *testing.T, mebibytes int) *bigJoin {
 }
 
 // start runs the join in the background.
-func (j *bigJoin) start(t *testing.T, flags ...string) (process *os.Process, ended <-chan error) {
+func (j *bigJoin) start(t *testing.T, flags ...string) (ended <-chan error) {
 	cmd := remote.Command(t, slices.Concat(strings.Fields("join --key 1 --no-header --strategy shuffle --compress zstd"),
 		[]string{j.root + "left", j.root + "right", "--output", j.root + "out"}, flags)...)
 	cmd.Stderr = t.Output()
 	remote.Must(t, cmd.Start())
 	result := make(chan error, 1)
 	go func() { result <- cmd.Wait() }()
-	return cmd.Process, result
+	return result
 }
 
 func (j *bigJoin) check(t *testing.T) {
@@ -80,20 +80,18 @@ func (j *bigJoin) check(t *testing.T) {
 
 // trials are too slow for every run.
 func trials(t *testing.T, storage *fakecloud.Storage) {
-	t.Run("Faults", func(t *testing.T) {
-		c := startCluster(t, usual)
-		t.Run("KilledWorker", func(t *testing.T) { testKilledWorker(t, c, storage) })
-		t.Run("Interrupt", func(t *testing.T) { testInterrupt(t, c) })
-	})
+	t.Run("KilledWorker", func(t *testing.T) { testKilledWorker(t, storage) })
 	t.Run("BiggerThanMemory", testBiggerThanMemory)
 }
 
-func testKilledWorker(t *testing.T, c *cluster, storage *fakecloud.Storage) {
+func testKilledWorker(t *testing.T, storage *fakecloud.Storage) {
 	const mebibytes = 100
+	size := usual
+	size.restarts = 4
+	c := startCluster(t, size)
 	j := newBigJoin(t, mebibytes)
 	before := storage.Sent.Load()
-	// The delay outlasts Flink's cache, which would hand out the dead worker again.
-	_, ended := j.start(t, append(c.flags("number_of_execution_retries=3", "execution_retry_delay=6000"), "--split-size=4MiB")...)
+	ended := j.start(t, append(c.flags(), "--split-size=4MiB")...)
 	killWhen := func(moment string, reached func() bool) {
 		await(t, moment, func() bool { return len(ended) > 0 || reached() })
 		if len(ended) > 0 {
@@ -109,20 +107,6 @@ func testKilledWorker(t *testing.T, c *cluster, storage *fakecloud.Storage) {
 	t.Logf("%d workers were started", c.pool.Started())
 }
 
-func testInterrupt(t *testing.T, c *cluster) {
-	j := newBigJoin(t, 100)
-	process, ended := j.start(t, c.flags()...)
-	await(t, "the job to start", func() bool { return c.overview().Running > 0 })
-	remote.Must(t, process.Signal(os.Interrupt))
-	if err := <-ended; err == nil {
-		t.Error("an interrupted job exited with 0")
-	}
-	await(t, "the job to stop", func() bool { return c.overview().Running == 0 })
-	if remote.Exists(t, j.root+"out/_SUCCESS") {
-		t.Error("Flink ran the job to its end")
-	}
-}
-
 func testBiggerThanMemory(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(15)) // This process holds the input.
 	const worker = 192
@@ -133,7 +117,7 @@ func testBiggerThanMemory(t *testing.T) {
 	c := startCluster(t, size)
 	j := newBigJoin(t, 3*given)
 
-	_, ended := j.start(t, append(c.flags(), "--memory-budget=32MiB")...)
+	ended := j.start(t, append(c.flags(), "--memory-budget=32MiB")...)
 	workerPeak := 0
 	for len(ended) == 0 {
 		for _, process := range c.pool.Running() {

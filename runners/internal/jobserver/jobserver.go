@@ -60,11 +60,17 @@ func execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runne
 		defer remove()
 		job.Options.Worker = binary
 	}
+	submitted := false
 	job.Submitted = func(id string) bool {
+		submitted = true
 		fmt.Fprintf(opts.Status, "submitted job %s\n", id)
 		return !async
 	}
-	return job.Run(ctx, jobpb.NewJobServiceClient(connection), p)
+	outcome, err := job.Run(ctx, jobpb.NewJobServiceClient(connection), p)
+	if submitted && ctx.Err() != nil {
+		fmt.Fprintln(opts.Status, "asked the job server to cancel the job; it may not pass that on, so check the cluster's dashboard")
+	}
+	return outcome, err
 }
 
 func fromFlags() (portable.Job, error) {
@@ -80,7 +86,7 @@ func fromFlags() (portable.Job, error) {
 		EnvironmentConfig: *jobopts.EnvironmentConfig,
 		WorkerOptions:     map[string]string{},
 		EngineOptions:     map[string]string{},
-		OpaqueRows:        true,
+		JavaEngine:        true,
 	}
 	switch strings.ToUpper(*jobopts.EnvironmentType) {
 	case "", "DOCKER":

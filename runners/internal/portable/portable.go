@@ -38,8 +38,8 @@ type Job struct {
 	EnvironmentURN, EnvironmentConfig string
 	// WorkerOptions are for the workers, and EngineOptions for the job server.
 	WorkerOptions, EngineOptions map[string]string
-	// OpaqueRows stops the engine from decoding struct elements.
-	OpaqueRows bool
+	// JavaEngine works round the faults of Beam's Java runners.
+	JavaEngine bool
 	// Submitted, if set, is called with the job's id. It reports whether to wait.
 	Submitted func(id string) (wait bool)
 }
@@ -109,25 +109,13 @@ func (j Job) marshal(ctx context.Context, p *beam.Pipeline) (*pipepb.Pipeline, e
 	if err != nil {
 		return nil, err
 	}
-	if j.OpaqueRows {
+	if j.JavaEngine {
 		hideRows(model.GetComponents().GetCoders())
-	}
-	return model, runnerlib.UpdateGoEnvironmentWorker(j.Options.Worker, model)
-}
-
-// hideRows puts a length before each struct, which an engine then moves as bytes.
-// Go writes a nil slice or map as a null, in a field that its schema says is never
-// null. Java's row coder rewrites such a row wrongly, and Flink spins reading it.
-func hideRows(coders map[string]*pipepb.Coder) {
-	for id, coder := range maps.Clone(coders) {
-		if coder.GetSpec().GetUrn() == "beam:coder:row:v1" {
-			coders[id+"_row"] = coder
-			coders[id] = &pipepb.Coder{
-				Spec:              &pipepb.FunctionSpec{Urn: "beam:coder:length_prefix:v1"},
-				ComponentCoderIds: []string{id + "_row"},
-			}
+		if err := separateSources(model.GetComponents()); err != nil {
+			return nil, err
 		}
 	}
+	return model, runnerlib.UpdateGoEnvironmentWorker(j.Options.Worker, model)
 }
 
 func (j Job) submit(ctx context.Context, client jobpb.JobServiceClient, model *pipepb.Pipeline) (id string, err error) {
