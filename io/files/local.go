@@ -3,7 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -98,7 +98,11 @@ func (local) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 	if err := os.MkdirAll(filepath.Dir(localPath(path)), 0o777); err != nil {
 		return nil, err
 	}
-	return os.Create(localPath(path))
+	file, err := os.Create(localPath(path))
+	if err != nil {
+		return nil, err
+	}
+	return writeBehind(file), nil
 }
 
 func (local) Rename(_ context.Context, from, to string) error {
@@ -110,7 +114,7 @@ func (local) Rename(_ context.Context, from, to string) error {
 
 func (local) RemoveAll(_ context.Context, path string) error {
 	if path == "" {
-		return fmt.Errorf("refusing to remove the working folder")
+		return errors.New("refusing to remove the working folder")
 	}
 	return os.RemoveAll(localPath(path))
 }
