@@ -25,8 +25,8 @@ type env struct {
 
 func newEnv(dir, binary string, scale float64) (*env, error) {
 	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
-	if err != nil {
-		return nil, fmt.Errorf("run this within a checkout of sheaf: %w", err)
+	if err != nil || len(root) < 2 {
+		return nil, errors.New("run this within a checkout of sheaf")
 	}
 	e := &env{root: string(root[:len(root)-1]), scale: scale}
 	if e.dir, err = filepath.Abs(dir); err != nil {
