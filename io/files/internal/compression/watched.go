@@ -26,7 +26,7 @@ func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.ReadCloser.Read(p)
 	data := bytes.TrimRight(p[:n], "\x00")
 	w.tail = append(w.tail[max(len(w.tail)-2, 0):], data[max(len(data)-2, 0):]...)
-	if err != io.EOF { //nolint:errorlint // Readers return io.EOF bare.
+	if err != io.EOF {
 		w.err = err
 	}
 	return n, err

@@ -3,6 +3,7 @@ package sorted
 import (
 	"container/heap"
 	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -36,7 +37,7 @@ func (c *cursor) advance() (ok bool, err error) {
 			return false, nil
 		}
 		chunk, err := c.more.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return false, nil
 		} else if err == nil {
 			c.rest, err = chunk.Decode()
