@@ -61,7 +61,7 @@ func newBigJoin(t *testing.T, mebibytes int) *bigJoin {
 
 // start runs the join in the background.
 func (j *bigJoin) start(t *testing.T, flags ...string) (ended <-chan error) {
-	cmd := remote.Command(t, slices.Concat(strings.Fields("join --key 1 --no-header --strategy shuffle --compress zstd"),
+	cmd := remote.Command(t, slices.Concat(strings.Fields("join --key 1 --no-header --no-output-header --strategy shuffle --compress zstd"),
 		[]string{j.root + "left", j.root + "right", "--output", j.root + "out"}, flags)...)
 	cmd.Stderr = t.Output()
 	remote.Must(t, cmd.Start())
@@ -108,9 +108,10 @@ func testKilledWorker(t *testing.T, storage *fakecloud.Storage) {
 }
 
 func testBiggerThanMemory(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(15)) // This process holds the input.
-	const worker = 192
-	size := shape{taskManagers: 1, slots: 2, heap: 96, direct: 48, taskHeap: 160, offHeap: 96, network: 32, managed: 96}
+	defer debug.SetGCPercent(debug.SetGCPercent(5)) // This process holds the input.
+	const worker = 160
+	// Beam queues up to 400 MB of a running bundle's output on the task manager's heap.
+	size := shape{taskManagers: 1, slots: 1, heap: 64, direct: 32, taskHeap: 608, offHeap: 160, network: 16, managed: 48}
 	given := 2*(size.heap+size.direct) + size.taskHeap + size.offHeap + size.network + size.managed + worker
 	t.Logf("Flink and the worker are given %d MiB", given)
 	t.Setenv("GOMEMLIMIT", fmt.Sprint(worker, "MiB"))

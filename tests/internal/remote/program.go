@@ -17,7 +17,7 @@ import (
 	"github.com/sheaf/sheaf/runners"
 )
 
-// OwnProgram, as the first argument of [Command], selects a word count written as
+// OwnProgram is the first argument of [Command] that selects a word count written as
 // a user would write it: with plain Beam transforms and package flag. It takes
 // flags, among them --password, and then an input and an output.
 const OwnProgram = "own-program"
