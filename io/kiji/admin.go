@@ -72,7 +72,13 @@ func Create(ctx context.Context, storeURL, uri string, desc *layout.Desc) (*Tabl
 		return nil, err
 	}
 	return withStore(ctx, storeURL, func(store *table.Store) (*Table, error) {
-		instance, err := meta.Install(ctx, store, u.Instance)
+		instance, err := meta.Open(ctx, store, u.Instance)
+		if errors.Is(err, table.ErrNotFound) {
+			// A layout that is refused must not leave an instance behind.
+			if err = checkSchemas(l, new(meta.Instance)); err == nil {
+				instance, err = meta.Install(ctx, store, u.Instance)
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -171,7 +177,9 @@ func update(ctx context.Context, store *table.Store, instance *meta.Instance, hi
 	}
 	for _, old := range before.Families {
 		if now, gone := after.Family(old.Name); gone != nil {
-			err = errors.Join(err, store.DeleteFamily(ctx, after.Name, old.Name))
+			if failed := store.DeleteFamily(ctx, after.Name, old.Name); !errors.Is(failed, table.ErrNotFound) {
+				err = errors.Join(err, failed)
+			}
 		} else if now != old {
 			err = errors.Join(err, store.SetFamily(ctx, after.Name, now))
 		}

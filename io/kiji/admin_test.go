@@ -39,12 +39,49 @@ func TestCreateListAndDrop(t *testing.T) {
 	})
 }
 
-func TestACopyThatLacksAFamilyOpens(t *testing.T) {
-	tabletest.Run(t, func(t *testing.T, url string) {
-		tbl := createHomes(t, url, put(1, "info:zip", 1, 1))
-		check(t, tbl.store.DeleteFamily(t.Context(), tbl.physical, "C"))
-		equal(t, dump(t, opened(t)(Open(t.Context(), url, homesURI))), []string{`{"@id":["a",1],"info":{"zip":1}}`})
+// lackingEvents returns a table whose store has no family for events.
+func lackingEvents(t *testing.T, url string) *Table {
+	tbl := createHomes(t, url, put(1, "info:zip", 1, 1))
+	check(t, tbl.store.DeleteFamily(t.Context(), tbl.physical, "C"))
+	return opened(t)(Open(t.Context(), url, homesURI))
+}
+
+func TestReadingACopyThatLacksAFamilyChangesNothing(t *testing.T) {
+	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
+		tbl, want := lackingEvents(t, url), `{"@id":["a",1],"info":{"zip":1}}`
+		equal(t, dump(t, tbl), []string{want})
+		_, got, err := exported(t, runner, tbl, Request("info", "events"), ExportOptions{})
+		equal(t, must(got, err), []string{want + "\n"})
+		equal(t, len(scanRows(t, tbl, Request("events"), ReadOptions{})), 0)
+		equal(t, len(scanRows(t, tbl, Request("info"), ReadOptions{Filter: HasData("events:x")})), 0)
+		equal(t, len(scanRows(t, tbl, Request("info"), ReadOptions{Filter: HasData("events:x").Or(HasData("info:zip"))})), 1)
+		paged := DataRequest{Columns: []Column{{Name: "info"}, {Name: "events", PageSize: 2}}}
+		for c, err := range scanRows(t, tbl, paged, ReadOptions{})[0].Paged(t.Context(), "events") {
+			t.Errorf("paging gave %v, %v", c, err)
+		}
+		equal(t, len(must(tbl.store.Schema(t.Context(), tbl.physical)).Families), 1)
 	})
+}
+
+func TestAWriteAddsTheFamilyThatACopyLacks(t *testing.T) {
+	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
+		tbl, row := lackingEvents(t, url), `{"@id":["a",2],"events":{"x":"y"}}`
+		must(importFile(t, runner, tbl, "rows.jsonl", row, ImportOptions{}))
+		equal(t, printed(scanRows(t, tbl, Request("events"), ReadOptions{})), []string{row})
+		equal(t, must(tbl.store.Schema(t.Context(), tbl.physical)), tbl.instance.Physical(tbl.layout))
+	})
+}
+
+func TestARefusedLayoutLeavesNoInstance(t *testing.T) {
+	url, desc := tabletest.Local(t), homesDesc(layout.Short)
+	for spec := range desc.CellSchemas() {
+		if spec.Type == layout.Avro {
+			spec.Writers = []layout.SchemaRef{{UID: new(int64(99))}}
+		}
+	}
+	_, err := Create(t.Context(), url, homesURI, desc)
+	fails(t, err, "uid 99")
+	equal(t, must(List(t.Context(), url, "")), nil)
 }
 
 func TestSampleLayoutsCanBeCreated(t *testing.T) {

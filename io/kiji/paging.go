@@ -28,6 +28,9 @@ func (r Row) Paged(ctx context.Context, column string) iter.Seq2[Cell, error] {
 			yield(Cell{}, fmt.Errorf("the data request has no entry %q with a PageSize", column))
 			return
 		}
+		if held := r.span(f); held.lo == held.hi { // the row would hold the entry's first cell
+			return
+		}
 		for page, err := range v.pages(ctx, r.ID().Key(), e) {
 			if err != nil {
 				yield(Cell{}, fmt.Errorf("paging %s of row %s: %w", column, r.ID(), err))

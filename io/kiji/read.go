@@ -41,7 +41,7 @@ func ReadBatches(s beam.Scope, t *Table, request DataRequest, opts ReadOptions) 
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	query, rest := all.Plan()
+	query, rest := v.plan(all)
 	cells, err := table.ReadBatches(s, t.ref.Store, t.physical, table.ReadOptions{Query: query})
 	if err != nil {
 		return beam.PCollection{}, err

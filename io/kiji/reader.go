@@ -51,7 +51,7 @@ func (r *Reader) Scan(ctx context.Context, opts ReadOptions) iter.Seq2[Row, erro
 
 func (r *Reader) rows(ctx context.Context, s sieve.Sieve) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		q, rest := s.Plan()
+		q, rest := r.view.plan(s)
 		for cells, err := range r.store.Scan(ctx, r.view.physical, q) {
 			if err != nil {
 				yield(Row{}, err)

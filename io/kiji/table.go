@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheaf/sheaf/io/kiji/internal/cell"
 	"github.com/sheaf/sheaf/io/kiji/internal/meta"
+	"github.com/sheaf/sheaf/io/kiji/internal/sieve"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 	"github.com/sheaf/sheaf/io/table"
 )
@@ -24,7 +25,7 @@ type Table struct {
 
 // Open opens the table that uri names, in the store at storeURL; "" is the
 // default store. The error for a wrong name wraps [table.ErrNotFound] and lists
-// what exists.
+// what exists. Opening and reading change nothing in the store.
 func Open(ctx context.Context, storeURL, uri string) (*Table, error) {
 	u, err := tableURI(uri)
 	if err != nil {
@@ -93,7 +94,10 @@ type codec struct {
 	layout   *layout.Layout
 	physical string
 	// lax holds the layout's retention for each stored family that keeps more.
-	lax      []table.Family
+	lax []table.Family
+	// absent names the stored families that the table lacked when it was opened. A
+	// copy made from cells lacks those that had none.
+	absent   []string
 	encoders []func() (*cell.Encoder, error) // by Column.Index
 }
 
@@ -102,6 +106,9 @@ func newCodec(ref tableRef, instance *meta.Instance, l *layout.Layout) *codec {
 	c := &codec{ref: ref, instance: instance, layout: l, physical: instance.TableName(ref.Table)}
 	for _, column := range l.Columns() {
 		c.encoders = append(c.encoders, cell.Once(func() (*cell.Encoder, error) {
+			if err := c.provide(column.Family.Stored); err != nil {
+				return nil, err
+			}
 			return cell.NewEncoder(column.Schema, instance, c.admitter(column))
 		}))
 	}
@@ -131,16 +138,39 @@ func load(ctx context.Context, store *table.Store, ref tableRef) (*codec, error)
 		return nil, err
 	}
 	for _, want := range instance.Physical(c.layout).Families {
-		have, missing := stored.Family(want.Name)
-		if missing != nil && ref.Layout == "" { // a copy made from cells lacks the families that had none
-			if err := store.SetFamily(ctx, c.physical, want); err != nil {
-				return nil, err
-			}
+		if have, missing := stored.Family(want.Name); missing != nil {
+			c.absent = append(c.absent, want.Name)
 		} else if looser(have.MaxVersions, want.MaxVersions) || looser(have.TTL, want.TTL) {
 			c.lax = append(c.lax, want)
 		}
 	}
 	return c, nil
+}
+
+// provide adds an absent family before its first write, unless a later layout
+// has deleted it.
+func (c *codec) provide(family string) error {
+	if !slices.Contains(c.absent, family) {
+		return nil
+	}
+	return c.instance.With(func(ctx context.Context, store *table.Store) error {
+		current, err := c.instance.Layouts(ctx, store, c.ref.Table, 1)
+		if err != nil {
+			return err
+		}
+		f, err := c.instance.Physical(current[0]).Family(family)
+		if err != nil {
+			return err
+		}
+		return store.EnsureTable(ctx, table.Schema{Name: c.physical, Families: []table.Family{f}})
+	})
+}
+
+// plan returns the store's query for a read, and what is left to do with its rows.
+func (c *codec) plan(s sieve.Sieve) (table.Query, *sieve.Sieve) {
+	q, rest := s.Plan()
+	q.AllowMissing = len(c.absent) > 0
+	return q, rest
 }
 
 // looser compares two limits, of which 0 is none.

@@ -31,6 +31,10 @@ type Query struct {
 	Columns []Column
 	// Time keeps the cells whose timestamp it holds.
 	Time TimeRange
+
+	// AllowMissing treats a family that the table lacks as one with no cells.
+	// Otherwise naming it is an error.
+	AllowMissing bool
 }
 
 // Column selects cells within a row. Its fields apply in order, after the
@@ -90,9 +94,16 @@ func (q Query) resolve(s Schema) (Query, error) {
 	if q.RowRegex, err = checkRegex(q.RowRegex); err != nil {
 		return q, err
 	}
-	for _, c := range q.Where {
-		if _, err := s.Family(c.Family); err != nil {
-			return q, err
+	conditions, possible := q.Where, true
+	q.Where = nil
+	for _, c := range conditions {
+		switch _, missing := s.Family(c.Family); {
+		case missing == nil:
+			q.Where = append(q.Where, c)
+		case q.AllowMissing:
+			possible = possible && c.Holds(false, nil)
+		default:
+			return q, missing
 		}
 	}
 	asked := q.Columns
@@ -112,9 +123,11 @@ func (q Query) resolve(s Schema) (Query, error) {
 		}
 		families := s.Families
 		if c.Family != "" {
-			f, err := s.Family(c.Family)
-			if err != nil {
-				return q, err
+			f, missing := s.Family(c.Family)
+			if missing != nil && q.AllowMissing {
+				continue
+			} else if missing != nil {
+				return q, missing
 			}
 			families = []Family{f}
 		}
@@ -125,7 +138,7 @@ func (q Query) resolve(s Schema) (Query, error) {
 		}
 	}
 	q.Ranges = disjoint(q.Ranges)
-	if start, end := q.Time.Bounds(); start >= end || len(q.Columns) == 0 {
+	if start, end := q.Time.Bounds(); start >= end || len(q.Columns) == 0 || !possible {
 		q.Ranges = nil
 	}
 	return q, nil
