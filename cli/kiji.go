@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -181,6 +182,9 @@ func (a *app) kijiLs() *cobra.Command {
 				})
 			}
 			found, err := kiji.List(cmd.Context(), a.store, text)
+			if err == nil && len(found) == 0 {
+				cmd.PrintErrf("%s has no Kiji tables\n", cmp.Or(text, a.store))
+			}
 			for i := 0; i < len(found) && err == nil; i++ {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), found[i])
 			}

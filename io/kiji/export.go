@@ -2,6 +2,8 @@ package kiji
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -28,6 +30,9 @@ type ExportOptions struct {
 // Export writes the selected rows as JSON Lines, in the form of [Row.AppendJSON],
 // to a path as [files.Write] takes it.
 func Export(s beam.Scope, t *Table, request DataRequest, path string, opts ExportOptions) error {
+	if extension := files.Extension(path); slices.Contains([]string{".csv", ".tsv", ".avro", ".seq", ".xml"}, extension) {
+		return fmt.Errorf("%s: rows are written as JSON Lines; end the name in .jsonl, not %s", path, extension)
+	}
 	s = s.Scope("kiji.Export")
 	rows, err := ReadBatches(s, t, request, opts.ReadOptions)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/io/kiji/internal/cell"
 	"github.com/sheaf/sheaf/io/kiji/internal/descriptor"
+	"github.com/sheaf/sheaf/io/kiji/internal/meta"
 	"github.com/sheaf/sheaf/io/table"
 )
 
@@ -49,7 +50,8 @@ type ImportOptions struct {
 	// has already seen its class.
 	Schemas map[string]string
 	// Time is the timestamp of the cells that have none. The default is when the
-	// pipeline is built.
+	// pipeline is built or, if it repeats the table's latest import and that has
+	// recently failed, the time of that one.
 	Time time.Time
 }
 
@@ -58,7 +60,7 @@ type ImportOptions struct {
 func Import(s beam.Scope, t *Table, patterns []string, opts ImportOptions) error {
 	s = s.Scope("kiji.Import")
 	im := &importer{
-		Table: t.share(), Now: millisOrNow(opts.Time), Format: opts.Format,
+		Table: t.share(), Format: opts.Format,
 		Header: opts.Header, Separator: opts.Separator, Encoding: opts.Encoding, Schemas: make([]string, len(t.encoders)),
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Schemas)) {
@@ -87,17 +89,25 @@ func Import(s beam.Scope, t *Table, patterns []string, opts ImportOptions) error
 			return err
 		}
 	}
+	if err := im.stamp(t.codec, inputs, opts.Time); err != nil {
+		return err
+	}
 	mutations, err := files.Read(s, inputs, im, counterGroup, opts.ReadOptions)
 	if err != nil {
 		return err
 	}
-	return table.WriteBatches(s, t.ref.Store, mutations, table.WriteOptions{})
+	written, err := table.WriteAndCount(s, t.ref.Store, mutations, table.WriteOptions{})
+	if err == nil {
+		beam.ParDo0(s, &endImportFn{im.Table, im.Record}, written)
+	}
+	return err
 }
 
 // importer is the files.Format of Import.
 type importer struct {
 	Table            tableRef
-	Now              int64
+	Record           meta.Import
+	Repeats          bool // the Record is that of an earlier job
 	Descriptor       *ImportDescriptor
 	Format, Encoding string
 	Header           []string
@@ -133,6 +143,9 @@ func (im *importer) Splittable(file files.File) bool {
 func (im *importer) Read(ctx context.Context, split *files.Split[*table.Mutations]) error {
 	c, err := im.Table.codec()
 	if err != nil {
+		return err
+	}
+	if err := c.beginImport(im.Record); err != nil {
 		return err
 	}
 	mapping, err := im.Descriptor.bind(c)

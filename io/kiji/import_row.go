@@ -1,6 +1,7 @@
 package kiji
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -37,7 +38,7 @@ type stagedCell struct {
 }
 
 func (im *importer) newRowWriter(c *codec, size int) *rowWriter {
-	return &rowWriter{codec: c, im: im, m: table.NewMutations(c.physical, 2*size), timestamp: im.Now}
+	return &rowWriter{codec: c, im: im, m: table.NewMutations(c.physical, 2*size), timestamp: im.Record.Time}
 }
 
 // stage adds a cell to the record. qualifier is empty unless the column is a
@@ -74,7 +75,7 @@ func (w *rowWriter) finish(err error) error {
 		w.processed++
 		w.incomplete += w.lacking
 	}
-	w.ids, w.data, w.cells, w.timestamp, w.lacking = w.ids[:0], w.data[:0], w.cells[:0], w.im.Now, 0
+	w.ids, w.data, w.cells, w.timestamp, w.lacking = w.ids[:0], w.data[:0], w.cells[:0], w.im.Record.Time, 0
 	return err
 }
 
@@ -95,6 +96,8 @@ func (w *rowWriter) jsonLine(doc *jsondoc.Doc, line []byte, m *mapping) error {
 	switch {
 	case err != nil && strings.Contains(err.Error(), "the text ends"):
 		return fmt.Errorf("%w; %s", err, hint)
+	case err != nil && bytes.Contains(line, []byte("}\r{")):
+		return errors.New("the lines end in CR alone; save the file with LF or CRLF")
 	case err != nil:
 		return err
 	case root.Kind() != jsondoc.Object:
@@ -106,6 +109,9 @@ func (w *rowWriter) jsonLine(doc *jsondoc.Doc, line []byte, m *mapping) error {
 	for name, value := range root.Members() {
 		switch string(name.Bytes()) {
 		case idMember:
+			if identified {
+				return fmt.Errorf("the row has %q twice", idMember)
+			}
 			identified, err = true, w.jsonID(value)
 		case timestampMember:
 			w.timestamp, err = parseTimestamp(value.Bytes())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -54,6 +55,8 @@ var badLines = [][2]string{
 	{`{"@id":[1]}`, "cannot hold 1"},
 	{`{"info":{"zip":1}}`, `the row has no "@id"`},
 	{`{"@id":["a"]} {"@id":["b"]}`, "nothing more"},
+	{`{"@id":["a"],"@id":["b"]}`, `"@id" twice`},
+	{"{\"@id\":[\"a\"]}\r{\"@id\":[\"b\"]}", "CR alone"},
 	{`[`, "one whole JSON object"},
 	{"{\"@id\":[\"caf\xe9\"]}", "not UTF-8"},
 	{strings.Repeat("[", 5000), "nested more than 1000 deep"},
@@ -181,5 +184,42 @@ func FuzzImport(f *testing.F) {
 			check(t, err)
 			equal(t, second, first)
 		}
+	})
+}
+
+func TestAFailedImportThatIsRunAgainAddsNoVersions(t *testing.T) {
+	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
+		tbl := createHomes(t, url)
+		dirty := tempFile(t, "dirty.jsonl", `{"@id":["a",1],"info":{"zip":1}}`+"\nbad\n")
+		other := tempFile(t, "other.jsonl", `{"@id":["a",1],"info":{"zip":2}}`)
+		load := func(path string, rejects *files.Rejects) error {
+			time.Sleep(2 * time.Millisecond) // so that a new timestamp differs
+			_, err := testkit.Try(t, runner, func(s beam.Scope) error {
+				defer asWorker()
+				return Import(s, tbl, []string{path}, ImportOptions{ReadOptions: files.ReadOptions{Rejects: rejects}})
+			})
+			return err
+		}
+		zips := func() (all []int64) {
+			request := DataRequest{Columns: []Column{{Name: "info:zip", MaxVersions: AllVersions}}}
+			for c := range scanRows(t, tbl, request, ReadOptions{})[0].Versions("info", "zip") {
+				all = append(all, must(c.Int()))
+			}
+			return all
+		}
+
+		fails(t, load(dirty, nil), "dirty.jsonl:2")
+		failed := must(tbl.instance.UnfinishedImport(t.Context(), tbl.store, "homes"))
+		check(t, tbl.Put(t.Context(), put(1, "info:zip", failed.Time, 1))) // as a job that got further would have
+		check(t, load(dirty, new(files.Rejects)))
+		equal(t, zips(), []int64{1})
+
+		check(t, load(dirty, new(files.Rejects)))
+		equal(t, zips(), []int64{1, 1}) // the first was complete, so this one is new
+
+		fails(t, load(dirty, nil), "dirty.jsonl:2")
+		check(t, load(other, nil))
+		check(t, load(dirty, new(files.Rejects)))
+		equal(t, zips()[:2], []int64{1, 2}) // the last import wins
 	})
 }

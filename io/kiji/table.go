@@ -99,6 +99,7 @@ type codec struct {
 	// copy made from cells lacks those that had none.
 	absent   []string
 	encoders []func() (*cell.Encoder, error) // by Column.Index
+	begun    begunImport
 }
 
 func newCodec(ref tableRef, instance *meta.Instance, l *layout.Layout) *codec {

@@ -151,3 +151,8 @@ func TestExportImportsAgain(t *testing.T) {
 		equal(t, len(got), 1)
 	})
 }
+
+func TestExportRefusesTheNameOfAnotherFormat(t *testing.T) {
+	_, s := beam.NewPipelineWithRoot()
+	fails(t, Export(s, createHomes(t, tabletest.Local(t)), Request("info"), "rows.CSV.gz", ExportOptions{}), "JSON Lines")
+}

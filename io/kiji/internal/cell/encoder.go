@@ -169,7 +169,7 @@ func (e *Encoder) append(dst []byte, schema string, guess func() string, encode 
 	}
 	if schema == "" && len(forms) == 0 {
 		if schema = guess(); schema == "" {
-			return dst, errors.New("neither the layout nor the schema table has the column's Avro schema, so it must be given")
+			return dst, errors.New("neither the layout nor the schema table has the column's Avro schema, so it must be given, by --schema COLUMN=FILE or Put.Schema")
 		}
 	}
 	var first error

@@ -8,6 +8,7 @@
 //	kiji.I.meta         a table's name    layout:layout     the effective layout
 //	                                      layout:update     the descriptor as submitted
 //	                                      layout:layout_id  the id, as text
+//	                                      meta:sheaf.unfinished-import.v1  an [Import], as JSON
 //
 // An entry is an Avro record of uid, hash and schema text. The layouts are HASH
 // cells, and every version of them is kept.
@@ -32,6 +33,7 @@ const (
 	systemFamily = "value"
 	schemaFamily = "schema"
 	layoutFamily = "layout"
+	metaFamily   = "meta"
 )
 
 var (
@@ -137,7 +139,7 @@ func Install(ctx context.Context, store *table.Store, name string) (*Instance, e
 	if _, err := store.ApplyIf(ctx, counterRow, table.Condition{Family: schemaFamily, Test: table.Absent}, ids); err != nil {
 		return nil, err
 	}
-	return in, store.EnsureTable(ctx, table.Schema{Name: in.table("meta"), Families: []table.Family{{Name: layoutFamily}, {Name: "meta"}}})
+	return in, store.EnsureTable(ctx, table.Schema{Name: in.table("meta"), Families: []table.Family{{Name: layoutFamily}, {Name: metaFamily}}})
 }
 
 // patience bounds a call to the store that no caller's context covers.
