@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/kiji"
+	"github.com/sheaf/sheaf/transforms/internal/datum"
 	"github.com/sheaf/sheaf/transforms/internal/format"
 )
 
@@ -53,6 +55,9 @@ type FileOutput struct {
 	//	csv     a header, then a column for each side or each field of a struct
 	//
 	// The default is the one that the path's extension names, or else text.
+	//
+	// In CSV, an apostrophe precedes text that a spreadsheet would run as a
+	// formula, unless [GatherOptions.Params] has "csv.exact" set to true.
 	Format string
 	// Separator is that of text. The default is a tab.
 	Separator string
@@ -73,6 +78,10 @@ func (o FileOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts Ga
 			opts.Reducer, opts.Combiner = Identity, Reduction{}
 		}
 	}
+	exact, err := o.takeExact(&opts)
+	if err != nil {
+		return err
+	}
 	all, err := bindJob(from, g, opts)
 	if err != nil {
 		return err
@@ -81,6 +90,7 @@ func (o FileOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts Ga
 	if err != nil {
 		return err
 	}
+	f.Exact = exact
 	folder := o.Folder || o.Path != "" && !files.IsOneFile(o.Path)
 	if err := o.check(folder, all); err != nil {
 		return err
@@ -100,9 +110,24 @@ func (o FileOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts Ga
 	return files.Write(s, chunks, o.Path, files.Framing{Header: f.Preamble, PartPrefix: "part-m-", Extension: f.Extension}, o.WriteOptions)
 }
 
+// takeExact removes the parameter of CSV output from opts, and returns its value.
+func (o FileOutput) takeExact(opts *GatherOptions) (exact bool, err error) {
+	const name = "csv.exact"
+	text, given := opts.Params[name]
+	if !given || o.Format != format.CSV {
+		return false, nil
+	}
+	opts.Params = maps.Clone(opts.Params)
+	delete(opts.Params, name)
+	if err := datum.Parse(text, &exact); err != nil {
+		return false, fmt.Errorf("the parameter %s: %w", name, err)
+	}
+	return exact, nil
+}
+
 func (o FileOutput) check(folder bool, all *steps) error {
 	blocks := slices.Contains([]string{format.Seq, format.Avro, format.AvroKV}, o.Format)
-	if compressed := !strings.EqualFold(path.Ext(o.Path), files.Extension(o.Path)); blocks && compressed && !folder {
+	if compressed := !strings.EqualFold(path.Ext(o.Path), files.Extension(o.Path)); blocks && compressed && !folder && o.Path != "" {
 		return fmt.Errorf("%s: %s files are compressed within; drop the last extension, and choose a codec", o.Path, o.Format)
 	}
 	if o.Format == format.Avro && all.output().Value.Schema.Type != avro.Null {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/linkedin/goavro/v2"
 
 	"github.com/sheaf/sheaf/internal/testkit"
@@ -66,6 +67,7 @@ func TestLineFormats(t *testing.T) {
 	type out = transforms.FileOutput
 	table, merge := threeHouseholds(t), options{Reducer: transforms.ReduceWith(mergeStats{})}
 	awkward := texts{Pairs: [][2]string{{"b", "say \"hi\",\nbye"}, {"", ""}, {"b", "é"}}}
+	formulas := texts{Pairs: [][2]string{{"=1+1", "@A1"}, {"-2+3", "\t+A1"}, {"-2.5", "+14155550100"}, {"'=x", "'tis"}, {"-", "a=b"}}}
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		for _, c := range []struct {
 			g    transforms.AnyGatherer
@@ -81,6 +83,10 @@ func TestLineFormats(t *testing.T) {
 			{texts{}, out{Format: "csv"}, options{}, map[string]string{"part-m-00000.csv": "key,value\n"}},
 			{awkward, out{Format: "csv"}, options{},
 				map[string]string{"part-m-00000.csv": "key,value\nb,\"say \"\"hi\"\",\nbye\"\n,\nb,é\n"}},
+			{formulas, out{Format: "csv"}, options{},
+				map[string]string{"part-m-00000.csv": "key,value\n'=1+1,'@A1\n'-2+3,'\t+A1\n-2.5,+14155550100\n''=x,'tis\n-,a=b\n"}},
+			{texts{Pairs: formulas.Pairs[:1]}, out{Format: "csv"}, options{Params: map[string]string{"csv.exact": "true"}},
+				map[string]string{"part-m-00000.csv": "key,value\n=1+1,@A1\n"}},
 			{awkward, out{Format: "jsonl"}, options{Reducer: transforms.TextList},
 				map[string]string{"part-r-00000.jsonl": `{"key":"","value":[""]}` + "\n" + `{"key":"b","value":["say \"hi\",\nbye","é"]}` + "\n"}},
 			{roles{}, out{Format: "csv"}, merge, map[string]string{"part-r-00000.csv": "role,zip,people,names,note\n" +
@@ -226,4 +232,14 @@ func TestWrongOutputs(t *testing.T) {
 	wantError(t, err, "name their column")
 	_, err = gatherTo(t, "direct", table, texts{}, transforms.TableOutput{Table: table, Column: "members:new"}, options{})
 	wantError(t, err, "the gatherer reads members, and would see its own output")
+}
+
+func TestBinaryFormatsMayGoToStandardOutput(t *testing.T) {
+	table := threeHouseholds(t)
+	for _, name := range []string{"seq", "avro", "avrokv"} {
+		_, s := beam.NewPipelineWithRoot()
+		if err := transforms.GatherTo(s, table, familySize{}, transforms.FileOutput{Format: name}, options{}); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
 }

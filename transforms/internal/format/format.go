@@ -38,6 +38,7 @@ type Format struct {
 	Compression string
 
 	Separator string
+	Exact     bool // CSV fields that look like formulas are left so
 	Seq       seq.Header
 	Avro      container.Header
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/io/files/delimited"
@@ -105,8 +106,28 @@ func (w *lineWriter) csvSide(s *avro.Schema, src []byte) (err error) {
 // csvField appends a field and a comma.
 func (w *lineWriter) csvField(s *avro.Schema, src []byte) (err error) {
 	if w.field, err = datum.AppendText(w.field[:0], s, src); err == nil {
+		if !w.Exact && isFormula(w.field) {
+			w.field = slices.Insert(w.field, 0, '\'')
+		}
 		w.out, err = delimited.CSV.AppendField(w.out, w.field)
 	}
 	w.out = append(w.out, ',')
 	return err
+}
+
+// isFormula reports whether a spreadsheet might run a field. It looks past
+// apostrophes too, so that the one which marks a field as text can be told from
+// the field's own.
+func isFormula(field []byte) bool {
+	for len(field) > 0 && (field[0] <= ' ' || field[0] == '\'') {
+		field = field[1:]
+	}
+	if len(field) < 2 {
+		return false
+	}
+	if field[0] == '+' || field[0] == '-' {
+		_, err := strconv.ParseFloat(string(field), 64)
+		return err != nil
+	}
+	return field[0] == '=' || field[0] == '@'
 }
