@@ -172,7 +172,7 @@ func findHeader(head []byte, whole bool, opts Options) (Header, int, error) {
 	h.Names, h.Titles = top.values, best.header
 	for _, name := range opts.Want {
 		if _, err := h.Index(name); err != nil {
-			return h, 0, &Error{top.line, err}
+			return h, 0, &Error{top.line, fmt.Errorf("%w%s", err, best.laterHeader(name))}
 		}
 	}
 	return h, min(start+top.end, len(head)), nil
@@ -263,6 +263,16 @@ func (r *reading) locate(want []string) {
 		r.header = first
 	}
 	r.missing = lacks(r.rows[r.header])
+}
+
+// laterHeader points to a row that may be the header, under a title as full as it is.
+func (r *reading) laterHeader(name string) string {
+	for _, candidate := range r.rows[r.header+1:] {
+		if matches(candidate.values, name) != nil && matches(r.rows[r.header].values, name) == nil {
+			return fmt.Sprintf(" (if the header is line %d, give --skip-lines %d)", candidate.line, candidate.line-1)
+		}
+	}
+	return ""
 }
 
 // beats reports whether r makes more sense of the file than a likelier dialect.

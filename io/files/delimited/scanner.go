@@ -65,7 +65,7 @@ func (s *Scanner) Next() bool {
 		switch {
 		case s.err != nil:
 		case s.width != 0 && s.Len() != s.width:
-			s.err = fmt.Errorf("expected %d fields, found %d", s.width, s.Len())
+			s.err = fmt.Errorf("expected %d fields, found %d%s", s.width, s.Len(), s.quoteHint())
 		case !s.valid && !utf8.Valid(s.Record()):
 			s.err = errNotUTF8
 		}
@@ -241,3 +241,16 @@ func (s *Scanner) Line() int64 {
 
 // Blanks returns the number of blank rows passed over so far.
 func (s *Scanner) Blanks() int64 { return s.blanks }
+
+// quoteHint explains a record of the wrong width whose writer may have meant its
+// quotes to hold a field together.
+func (s *Scanner) quoteHint() string {
+	record, sep := s.Record(), s.dialect.Separator
+	switch {
+	case !s.dialect.Quoted && (bytes.HasPrefix(record, []byte{quote}) || bytes.Contains(record, []byte{sep, quote})):
+		return " (quotes are text in TSV; if they wrap fields here, give --from csv --separator tab)"
+	case s.dialect.Quoted && bytes.Contains(record, []byte{sep, ' ', quote}):
+		return " (a quote after a space is text; remove the spaces after the separators)"
+	}
+	return ""
+}
