@@ -28,7 +28,7 @@ type RyaLoad struct {
 	Write rya.WriteOptions
 }
 
-// Build adds the job to a pipeline.
+// Build adds the job to a pipeline. The store does not change until the job runs.
 func (l RyaLoad) Build(s beam.Scope) error {
 	in, err := sortRyaInputs(context.Background(), l.Inputs)
 	if err != nil {
@@ -52,6 +52,7 @@ func (l RyaLoad) Build(s beam.Scope) error {
 	if err := errors.Join(faults...); err != nil {
 		return err
 	}
+	l.Write.Deferred = true
 	return rya.WriteBatches(s, l.Store, beam.Flatten(s, sources...), l.Write)
 }
 

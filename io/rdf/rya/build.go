@@ -36,44 +36,37 @@ func BuildIndexes(s beam.Scope, store string, indexes []Index, opts IndexOptions
 	if len(indexes) == 0 {
 		return errors.New("name an index to build: freetext, temporal or entity")
 	}
-	in, err := withInstance(store, opts.Prefix, func(ctx context.Context, store *table.Store, in *instance) error {
-		if err := in.read(ctx, store); err != nil {
-			return err
-		}
-		for _, x := range indexes {
-			if old := in.index(x.Kind); old != nil && x.equal(old.Index) {
-				continue
-			}
-			if err := in.setIndex(ctx, store, indexState{Index: x}); err != nil {
-				return err
-			}
-		}
-		return in.ensureTables(ctx, store)
-	})
+	in, err := openInstance(store, opts.Prefix)
 	if err != nil {
 		return err
 	}
-	changes, err := in.backfill(s, indexes)
+	plan := preparation{Instance: *in}
+	for _, x := range indexes {
+		if !in.has(x) {
+			plan.addIndex(x, false)
+		}
+	}
+	changes, err := plan.backfill(s, indexes)
 	if err != nil {
 		return err
 	}
-	return in.commit(s, changes, &finishFn{Built: indexes})
+	return plan.commit(s, changes, &finishFn{Built: indexes})
 }
 
 // backfill returns the changes that put the stored statements in some indexes.
-func (in *instance) backfill(s beam.Scope, indexes []Index) (beam.PCollection, error) {
+func (p *preparation) backfill(s beam.Scope, indexes []Index) (beam.PCollection, error) {
 	s = s.Scope("Backfill")
-	stored, err := in.scan(s, cell.SPO, nil, selector{Unrestricted: true}, nil)
+	stored, err := p.Instance.scan(s, cell.SPO, nil, selector{Unrestricted: true}, nil)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return batch.Map(s, stored, &encoder{Prefix: in.Prefix, Target: target{Indexes: indexes}}, group, nil)
+	return batch.Map(s, stored, &encoder{Prefix: p.Instance.Prefix, Target: target{Indexes: indexes}, Prepare: p}, group, nil)
 }
 
 // commit writes changes, then brings the record up to date.
-func (in *instance) commit(s beam.Scope, changes beam.PCollection, finish *finishFn) error {
-	finish.Instance = *in
-	written, err := table.WriteAndCount(s, in.Store, changes, table.WriteOptions{NoCounters: true}) // they would count hidden statements
+func (p *preparation) commit(s beam.Scope, changes beam.PCollection, finish *finishFn) error {
+	finish.Prepare = *p
+	written, err := table.WriteAndCount(s, p.Instance.Store, changes, table.WriteOptions{NoCounters: true}) // they would count hidden statements
 	if err != nil {
 		return err
 	}
@@ -83,10 +76,10 @@ func (in *instance) commit(s beam.Scope, changes beam.PCollection, finish *finis
 
 // A finishFn records what a job has achieved, once its changes are durable.
 type finishFn struct {
-	Instance instance
-	Built    []Index // indexes that are now complete
-	Load     bool    // the job is a load
-	Quiet    bool    // leave the indexes out of the summary
+	Prepare preparation
+	Built   []Index // indexes that are now complete
+	Load    bool    // the job is a load
+	Quiet   bool    // leave the indexes out of the summary
 }
 
 func (fn *finishFn) Describe(plan *job.Plan) {
@@ -95,24 +88,29 @@ func (fn *finishFn) Describe(plan *job.Plan) {
 			plan.Notes = append(plan.Notes, "built the "+string(x.Kind)+" index over "+x.describe())
 		}
 	}
-	if fn.Load {
-		plan.Before = append(plan.Before, func(ctx context.Context) error {
-			return withStore(ctx, fn.Instance.Store, func(store *table.Store) error {
-				return store.Apply(ctx, recordChange(&fn.Instance, columnLoading, true))
-			})
+	plan.Before = append(plan.Before, func(ctx context.Context) error {
+		in := &fn.Prepare.Instance
+		return withStore(ctx, in.Store, func(store *table.Store) error {
+			if err := fn.Prepare.apply(ctx, store); err != nil || !fn.Load {
+				return err
+			}
+			return store.Apply(ctx, recordChange(in, columnLoading, true))
 		})
-	}
+	})
 }
 
 func (fn *finishFn) ProcessElement(ctx context.Context, _ int64) error {
-	return job.Fail(ctx, withStore(ctx, fn.Instance.Store, func(store *table.Store) error {
-		now := fn.Instance
+	now := fn.Prepare.Instance
+	if err := fn.Prepare.ensure(ctx); err != nil { // a job without input has not done it
+		return job.Fail(ctx, err)
+	}
+	return job.Fail(ctx, withStore(ctx, now.Store, func(store *table.Store) error {
 		if err := now.read(ctx, store); err != nil {
 			return err
 		}
 		for _, x := range now.Indexes {
 			if slices.ContainsFunc(fn.Built, x.equal) { // unless another job has changed it since
-				if err := now.setIndex(ctx, store, indexState{x.Index, true}); err != nil {
+				if err := store.Apply(ctx, now.indexChange(indexState{x.Index, true})); err != nil {
 					return err
 				}
 			}

@@ -89,6 +89,12 @@ func (in *instance) index(kind IndexKind) *indexState {
 	return nil
 }
 
+// has reports whether the instance has an index with these settings.
+func (in *instance) has(x Index) bool {
+	old := in.index(x.Kind)
+	return old != nil && x.equal(old.Index)
+}
+
 // everything returns the core tables and all indexes.
 func (in *instance) everything() target {
 	t := target{Core: true, Hashed: in.Hashed}
@@ -152,39 +158,38 @@ func (in *instance) missing(ctx context.Context, store *table.Store) error {
 		in.Prefix, table.ErrNotFound, in.Store, cmp.Or(strings.Join(prefixes, ", "), "none"))
 }
 
-// create reads the record, and first writes one if there is none. It reports
-// whether it did.
-func (in *instance) create(ctx context.Context, store *table.Store, hashed bool) (created bool, err error) {
-	if err := in.read(ctx, store); !errors.Is(err, table.ErrNotFound) {
-		return false, err
-	}
+// create writes the record, unless there is one: of two first loads that disagree,
+// only one may decide.
+func (in *instance) create(ctx context.Context, store *table.Store) error {
 	if err := store.EnsureTable(ctx, in.schema(recordTable)); err != nil {
-		return false, err
+		return err
 	}
-	// Of two first loads that disagree on hashing, only one may decide.
+	m := recordChange(in, columnFormat, format{formatVersion, in.Hashed})
+	for _, x := range in.Indexes {
+		putColumn(m, columnIndex+string(x.Kind), x)
+	}
 	absent := table.Condition{Family: cell.Family, Qualifier: []byte(columnFormat), Test: table.Absent}
-	if created, err = store.ApplyIf(ctx, []byte(recordRow), absent, recordChange(in, columnFormat, format{formatVersion, hashed})); err != nil {
-		return false, err
-	}
-	return created, in.read(ctx, store)
+	_, err := store.ApplyIf(ctx, []byte(recordRow), absent, m)
+	return err
 }
 
+type recordValue interface{ format | indexState | bool }
+
 // recordChange returns the change that sets one column of the record.
-func recordChange[T format | indexState | bool](in *instance, column string, value T) *table.Mutations {
-	data, _ := json.Marshal(value) // these types always can be
+func recordChange[T recordValue](in *instance, column string, value T) *table.Mutations {
 	m := table.NewMutations(in.Prefix+recordTable, 0)
-	m.Put([]byte(recordRow), cell.Family, []byte(column), 0, data)
+	putColumn(m, column, value)
 	return m
 }
 
-// setIndex records an index.
-func (in *instance) setIndex(ctx context.Context, store *table.Store, x indexState) error {
-	if old := in.index(x.Kind); old != nil {
-		*old = x
-	} else {
-		in.Indexes = append(in.Indexes, x)
-	}
-	return store.Apply(ctx, recordChange(in, columnIndex+string(x.Kind), x))
+func putColumn[T recordValue](m *table.Mutations, column string, value T) {
+	data, _ := json.Marshal(value) // these types always can be
+	m.Put([]byte(recordRow), cell.Family, []byte(column), 0, data)
+}
+
+// indexChange returns the change that records an index.
+func (in *instance) indexChange(x indexState) *table.Mutations {
+	return recordChange(in, columnIndex+string(x.Kind), x)
 }
 
 // ensureTables creates the missing tables, and writes Rya's version marker.

@@ -85,7 +85,8 @@ func Verify(s beam.Scope, store string, opts VerifyOptions) (beam.PCollection, e
 		if err != nil {
 			return beam.PCollection{}, err
 		}
-		if err := in.commit(s, changes, &finishFn{Built: all.Indexes, Quiet: true}); err != nil {
+		plan := preparation{Instance: *in}
+		if err := plan.commit(s, changes, &finishFn{Built: all.Indexes, Quiet: true}); err != nil {
 			return beam.PCollection{}, err
 		}
 	}

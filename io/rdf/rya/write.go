@@ -38,6 +38,9 @@ type WriteOptions struct {
 	// Rejects, if set, takes the statements that cannot be stored. Otherwise the
 	// first one fails the job.
 	Rejects *files.Rejects
+	// Deferred leaves the store unchanged until the job runs. A [Read] of a new
+	// instance can then be built only after that.
+	Deferred bool
 }
 
 // Check reports options that are wrong whatever the store holds.
@@ -52,9 +55,9 @@ func (o WriteOptions) Check() error {
 // Write stores a PCollection of [term.Statement] in the Rya instance at store,
 // which is a URL such as "local:DIR" or "bigtable://PROJECT/INSTANCE".
 //
-// Missing tables are created when Write is called. A statement without a timestamp
-// gets the time of that call, so retries are harmless. Of statements that differ
-// only in value and timestamp, the newest is kept.
+// Missing tables are created when Write is called, unless opts defer that. A
+// statement without a timestamp gets the time of the call, so retries are harmless.
+// Of statements that differ only in value and timestamp, the newest is kept.
 func Write(s beam.Scope, store string, statements beam.PCollection, opts WriteOptions) error {
 	s = s.Scope("rya.Write")
 	batches, err := rdf.Pack(s, statements)
@@ -71,60 +74,62 @@ func WriteBatches(s beam.Scope, store string, batches beam.PCollection, opts Wri
 		return err
 	}
 	indexes, _ := checkIndexes(opts.Indexes)
-	var build []Index
-	in, err := withInstance(store, opts.Prefix, func(ctx context.Context, store *table.Store, in *instance) error {
-		created, err := in.create(ctx, store, opts.HashPrefix)
-		if err != nil {
+	var plan preparation
+	_, err := withInstance(store, opts.Prefix, func(ctx context.Context, store *table.Store, in *instance) (err error) {
+		if plan, err = planLoad(ctx, store, *in, opts.HashPrefix, indexes); err != nil || opts.Deferred {
 			return err
 		}
-		if opts.HashPrefix && !in.Hashed {
-			return fmt.Errorf("the Rya instance %s was created without hash prefixes: leave them off, or use another prefix", in.Prefix)
-		}
-		if build, err = in.addIndexes(ctx, store, indexes, created); err != nil {
-			return err
-		}
-		return in.ensureTables(ctx, store)
+		return plan.apply(ctx, store)
 	})
 	if err != nil {
 		return err
 	}
+	in := &plan.Instance
 	fn := &encoder{
-		Prefix: in.Prefix, Target: in.everything(), Counter: counterWritten,
+		Prefix: in.Prefix, Target: in.everything(), Counter: counterWritten, Prepare: &plan,
 		Graph: opts.Graph, Visibility: []byte(opts.Visibility), Now: time.Now().UnixMilli(),
 	}
 	changes, err := batch.Map(s, batch.Global(s, batches), fn, group, opts.Rejects)
 	if err != nil {
 		return err
 	}
+	var build []Index // those that lack the statements already stored
+	for _, x := range indexes {
+		if state := in.index(x.Kind); !state.Complete {
+			build = append(build, state.Index)
+		}
+	}
 	if len(build) > 0 {
-		earlier, err := in.backfill(s, build)
+		earlier, err := plan.backfill(s, build)
 		if err != nil {
 			return err
 		}
 		changes = beam.Flatten(s, changes, earlier)
 	}
-	return in.commit(s, changes, &finishFn{Built: build, Load: true})
+	return plan.commit(s, changes, &finishFn{Built: build, Load: true})
 }
 
-// addIndexes records those of the indexes that are new, and returns those that
-// lack the statements already stored.
-func (in *instance) addIndexes(ctx context.Context, store *table.Store, indexes []Index, empty bool) (build []Index, err error) {
+// planLoad checks a load's settings against the instance's record, if it has one.
+func planLoad(ctx context.Context, store *table.Store, in instance, hashed bool, indexes []Index) (preparation, error) {
+	err := in.read(ctx, store)
+	isNew := errors.Is(err, table.ErrNotFound)
+	switch {
+	case isNew:
+		in.Hashed = hashed
+	case err != nil:
+		return preparation{}, err
+	case hashed && !in.Hashed:
+		return preparation{}, fmt.Errorf("the Rya instance %s was created without hash prefixes: leave them off, or use another prefix", in.Prefix)
+	}
+	plan := preparation{Instance: in}
 	for _, x := range indexes {
-		if old := in.index(x.Kind); old != nil && !x.equal(old.Index) && !x.equal(Index{Kind: x.Kind}) {
-			return nil, fmt.Errorf("the %s index of %s covers %s: change that with `sheaf rya index` or rya.BuildIndexes", x.Kind, in.Prefix, old.describe())
+		if old := in.index(x.Kind); old == nil {
+			plan.addIndex(x, isNew)
+		} else if !in.has(x) && !x.equal(Index{Kind: x.Kind}) {
+			return preparation{}, fmt.Errorf("the %s index of %s covers %s: change that with `sheaf rya index` or rya.BuildIndexes", x.Kind, in.Prefix, old.describe())
 		}
 	}
-	for _, x := range indexes {
-		if in.index(x.Kind) == nil {
-			if err := in.setIndex(ctx, store, indexState{x, empty}); err != nil {
-				return nil, err
-			}
-		}
-		if state := in.index(x.Kind); !state.Complete {
-			build = append(build, state.Index)
-		}
-	}
-	return build, nil
+	return plan, nil
 }
 
 // An encoder turns statements into changes to their tables.
@@ -132,6 +137,8 @@ type encoder struct {
 	Prefix  string
 	Target  target
 	Counter string // counts the statements, if set
+	// Prepare, if set, comes before the first change.
+	Prepare *preparation
 	// Graph, Visibility and Now fill in what a statement lacks.
 	Graph      string
 	Visibility []byte
@@ -141,6 +148,13 @@ type encoder struct {
 	words   vocabulary
 	changes [cell.NumTables]*table.Mutations
 	full    []*table.Mutations
+}
+
+func (e *encoder) Open(ctx context.Context, _ *batch.Output[*table.Mutations]) error {
+	if e.Prepare == nil {
+		return nil
+	}
+	return e.Prepare.ensure(ctx)
 }
 
 func (e *encoder) Map(_ context.Context, in term.Batch, out *batch.Output[*table.Mutations]) error {
