@@ -30,7 +30,7 @@ func (a *app) rdfInputFlags(cmd *cobra.Command) *rdfInput {
 			in.opts.Format, err = syntax.ParseFormat(name)
 			return err
 		})
-	f.Func("base", "resolve relative IRIs against `IRI`", func(iri string) error {
+	f.Func("base", "resolve relative IRIs against `IRI` (default: each file's location)", func(iri string) error {
 		in.opts.Base = iri
 		base := term.IRI(iri)
 		return term.Statement{Subject: base, Predicate: base, Object: base}.Validate()

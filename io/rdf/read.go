@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -25,8 +27,8 @@ type ReadOptions struct {
 	// Format is the syntax of all the files. By default each file's extension
 	// names its own.
 	Format syntax.Format
-	// Base is the IRI that relative ones are resolved against. Without one, here
-	// or in the file, a relative IRI is an error.
+	// Base is the IRI that relative ones are resolved against. The default is each
+	// file's location. N-Triples and N-Quads refuse relative IRIs even so.
 	Base string
 	// Contexts maps the URL of a JSON-LD context to its text. Nothing is fetched:
 	// a file that refers to any other context is an error.
@@ -82,7 +84,7 @@ func ReadBatches(s beam.Scope, patterns []string, opts ReadOptions) (beam.PColle
 	}
 	for _, file := range inputs {
 		if format.codec(file) == nil {
-			return beam.PCollection{}, fmt.Errorf("%s: the extension names no RDF format; give one with --from", file.Path)
+			return beam.PCollection{}, fmt.Errorf("%s: the extension names no RDF format; give one with --from, or leave the file out with a glob such as 'DIR/*.ttl'", file.Path)
 		}
 	}
 	return files.Read(s.Scope("rdf.ReadBatches"), inputs, format, counterGroup, opts.ReadOptions)
@@ -113,6 +115,9 @@ func (f *fileFormat) Read(_ context.Context, split *files.Split[term.Batch]) err
 	if c.Lines {
 		return split.Lines(func(block *files.Block, out *results) error { return r.lines(block, c.Graphs, out) })
 	}
+	if c.Relative && f.Base == "" {
+		r.config.Base = location(split.File.Path)
+	}
 	return split.Go(func(out *results) (err error) {
 		var text io.ReadCloser
 		if c.XML {
@@ -126,6 +131,17 @@ func (f *fileFormat) Read(_ context.Context, split *files.Split[term.Batch]) err
 		defer text.Close()
 		return r.stream(text, c, out)
 	})
+}
+
+// location returns a file's IRI, which is the same however its path is spelt.
+func location(path string) string {
+	u := url.URL{Scheme: "file", Path: files.PlaceOf(path).Path}
+	if scheme, rest, remote := strings.Cut(u.Path, "://"); remote {
+		u.Scheme = scheme
+		u.Host, u.Path, _ = strings.Cut(rest, "/")
+	}
+	u.Path = "/" + strings.TrimPrefix(u.Path, "/")
+	return u.String()
 }
 
 // A fileReader passes one file's statements and faults to the pipeline. Each

@@ -31,6 +31,9 @@ type Codec struct {
 	Graphs bool // it has named graphs
 	Lines  bool // each line stands alone, so files split and statements are not grouped
 	XML    bool // the document names its own encoding
+	// Relative says that the syntax has relative IRIs, whose default base is the
+	// document's location.
+	Relative bool
 
 	Parse func(io.Reader, *parse.Config) error
 	// Append makes a chunk. It is nil if the syntax is only read.
@@ -50,23 +53,23 @@ var All = []*Codec{
 	},
 	{
 		Name: "turtle", Title: "Turtle", MediaType: "text/turtle", Extensions: []string{".ttl"},
-		Parse: parser(turtle.Parse, false), Append: appender(turtle.Append, false), Separator: "\n",
+		Relative: true, Parse: parser(turtle.Parse, false), Append: appender(turtle.Append, false), Separator: "\n",
 	},
 	{
 		Name: "trig", Title: "TriG", MediaType: "application/trig", Extensions: []string{".trig"},
-		Graphs: true, Parse: parser(turtle.Parse, true), Append: appender(turtle.Append, true), Separator: "\n",
+		Graphs: true, Relative: true, Parse: parser(turtle.Parse, true), Append: appender(turtle.Append, true), Separator: "\n",
 	},
 	{
 		Name: "rdfxml", Title: "RDF/XML", MediaType: "application/rdf+xml", Extensions: []string{".rdf", ".rdfs", ".owl", ".xml"},
-		XML: true, Parse: rdfxml.Parse, Append: rdfxml.Append, Header: rdfxml.Header, Footer: rdfxml.Footer,
+		XML: true, Relative: true, Parse: rdfxml.Parse, Append: rdfxml.Append, Header: rdfxml.Header, Footer: rdfxml.Footer,
 	},
 	{
 		Name: "jsonld", Title: "JSON-LD", MediaType: "application/ld+json", Extensions: []string{".jsonld", ".json"},
-		Graphs: true, Parse: jsonld.Parse, Append: jsonld.Append, Header: jsonld.Header, Separator: jsonld.Separator, Footer: jsonld.Footer,
+		Graphs: true, Relative: true, Parse: jsonld.Parse, Append: jsonld.Append, Header: jsonld.Header, Separator: jsonld.Separator, Footer: jsonld.Footer,
 	},
 	{Name: "trix", Title: "TriX", MediaType: "application/trix", Extensions: []string{".trix"}, Graphs: true, XML: true, Parse: trix.Parse},
 	{Name: "rdfjson", Title: "RDF/JSON", MediaType: "application/rdf+json", Extensions: []string{".rj"}, Graphs: true, Parse: rdfjson.Parse},
-	{Name: "n3", Title: "N3", MediaType: "text/n3", Extensions: []string{".n3"}, Parse: parser(turtle.Parse, false)},
+	{Name: "n3", Title: "N3", MediaType: "text/n3", Extensions: []string{".n3"}, Relative: true, Parse: parser(turtle.Parse, false)},
 }
 
 // parser and appender choose between two related grammars.
