@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +22,7 @@ import (
 
 const (
 	ryaTermHelp = `A TERM is written as in N-Triples: <http://example.org/a>, _:b0, "chat"@fr or
-"7"^^<http://www.w3.org/2001/XMLSchema#integer>.`
+"7"^^<http://www.w3.org/2001/XMLSchema#integer>, which may be cut to "7"^^xsd:integer.`
 	ryaExportHelp = "--store accumulo:PATH reads a core table's export or RFiles instead of a store."
 )
 
@@ -157,7 +159,7 @@ func (r *ryaFlags) selectionFlags() {
 	}
 	ryaFlag(r, "graph", "keep the statements in the graph `TERM`, or in 'default'; may be repeated", parseGraph,
 		func(c *rya.Config, graph term.Term) { c.Read.Graphs = append(c.Read.Graphs, graph) })
-	ryaFlag(r, "ttl", "keep the statements that are younger than `DURATION`, such as 720h", time.ParseDuration,
+	ryaFlag(r, "ttl", "keep the statements that are younger than `DURATION`, such as 12h or 30d", parseTTL,
 		func(c *rya.Config, ttl time.Duration) { c.Read.TTL = ttl })
 }
 
@@ -204,9 +206,30 @@ func (f *formatOrSequenceFile) Set(name string) error {
 	return f.Value.Set(name)
 }
 
-// parseTerm also takes a URL or a URN without its angle brackets. Other bare text,
-// such as foaf:name, is refused: as an IRI it would quietly match nothing.
+// parseTTL also takes whole days.
+func parseTTL(text string) (time.Duration, error) {
+	if count, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
+			return time.Duration(days) * 24 * time.Hour, nil
+		}
+	}
+	ttl, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, errors.New("write a duration such as 90m, 12h or 30d")
+	}
+	return ttl, nil
+}
+
+var xsdDatatype = regexp.MustCompile(`"\^\^xsd:(\w+)\s*$`)
+
+// parseTerm also takes a URL or a URN without its angle brackets, and xsd: in a
+// datatype. Other bare text is refused: foaf:name as an IRI, or 7 as a number of
+// one type, would quietly miss statements.
 func parseTerm(text string) (term.Term, error) {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		return term.Term{}, fmt.Errorf(`give the number its datatype, as in '"%[1]s"^^xsd:integer' or '"%[1]s"^^xsd:decimal'`, text)
+	}
+	text = xsdDatatype.ReplaceAllString(text, `"^^<http://www.w3.org/2001/XMLSchema#$1>`)
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), ":")
 	if !strings.ContainsAny(scheme, `<"_`) && (scheme == "urn" || strings.HasPrefix(rest, "//")) {
 		text = "<" + scheme + ":" + rest + ">"

@@ -58,6 +58,8 @@ func TestRyaCommands(t *testing.T) {
 		sh.rya("export --auths hr,eu --graph urn:x:files --graph <urn:x:g> --layout OSP", ryaSecret, ryaKnows)
 		sh.rya("export --subject urn:x:bob --graph default", ryaNote, ryaStay)
 		sh.rya(`export --object-min "40"^^<http://www.w3.org/2001/XMLSchema#integer>`, ryaAge)
+		sh.rya(`export --object-max "50"^^xsd:integer --ttl 30d`, ryaAge)
+		sh.fails(2, `"50"^^xsd:integer`, "rya", "export", "--object-max", "50")
 		sh.rya("search fox*", ryaNote)
 		sh.rya("search --auths eu --auths hr *xes not keeps", ryaSecret)
 		sh.rya("search --at 1985-03-01T07:00Z", ryaBorn)
@@ -190,4 +192,12 @@ func TestRyaLoadAfterKills(t *testing.T) {
 		sh.rya("search foxes"+store, ryaNote)
 		sh.rya("export"+store, slices.Concat(ryaPeople, many)...)
 	}
+}
+
+func TestARyaLoadThatDoesNotRunChangesNothing(t *testing.T) {
+	sh := newRyaShell(t)
+	sh.write("bad.jsonl", "from an earlier run")
+	sh.ok("rya", "load", "--graph-out", "job.dot", "people.nq")
+	sh.fails(1, "bad.jsonl", "rya", "load", "--rejects", "bad.jsonl", "people.nq")
+	sh.fails(1, "does not exist", "rya", "export")
 }
