@@ -69,7 +69,7 @@ func Index(names []string, name string) (int, error) {
 }
 
 func matches(names []string, name string) (found []int) {
-	for _, form := range []func(string) string{func(s string) string { return s }, Fold} {
+	for _, form := range []func(string) string{func(s string) string { return s }, fold} {
 		want := form(name)
 		for i, n := range names {
 			if form(n) == want {
@@ -83,8 +83,8 @@ func matches(names []string, name string) (found []int) {
 	return found
 }
 
-// Fold returns the form in which column names are compared loosely.
-func Fold(name string) string {
+// fold returns the form in which column names are compared loosely.
+func fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r == '\ufeff' || unicode.IsSpace(r) {
 			return -1

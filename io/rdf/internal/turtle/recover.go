@@ -2,6 +2,7 @@ package turtle
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
@@ -67,7 +68,7 @@ func (s *skipper) step() bool {
 	case c == '"' || c == '\'' && !s.follows(lex.NameChars):
 		if isLong(s.Buf, s.Pos) {
 			s.skipTo(3, string([]byte{c, c, c}), "")
-		} else {
+		} else if c != '"' || !s.skipWrappedString() {
 			s.skipTo(1, string(c), "\r\n")
 		}
 		return false
@@ -102,6 +103,50 @@ func (s *skipper) step() bool {
 		return s.resume == afterLine
 	}
 	return false
+}
+
+// maxWrapped is how far the end of a string with raw line breaks is sought.
+const maxWrapped = 64 << 10
+
+// afterObject matches what follows the closing quote of an object.
+var afterObject = regexp.MustCompile(`^(@[\w-]+|\^\^\S+?)?[ \t]*([.;,](\s|$)|[\])}])`)
+
+// skipWrappedString moves past a short string that holds raw line breaks, if there
+// is one at Pos, so that its text is not taken for statements or braces. Unlike a
+// string that was never closed, its next quote is unpaired on its own line and ends
+// an object.
+func (s *skipper) skipWrappedString() bool {
+	s.need(maxWrapped)
+	text := s.Buf[s.Pos:min(len(s.Buf), s.Pos+maxWrapped)]
+	end := nextQuote(text, 1)
+	if end < 0 || !bytes.ContainsAny(text[:end], "\r\n") {
+		return false
+	}
+	rest, quotes := text[end+1:], 0
+	if i := bytes.IndexAny(rest, "\r\n"); i >= 0 {
+		rest = rest[:i]
+	}
+	for i := nextQuote(rest, 0); i >= 0; i = nextQuote(rest, i+1) {
+		quotes++
+	}
+	if quotes%2 != 0 || !afterObject.Match(rest) {
+		return false
+	}
+	s.Pos += end + 1
+	return true
+}
+
+// nextQuote returns the position of the first unescaped double quote from i on, or -1.
+func nextQuote(text []byte, i int) int {
+	for ; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			return i
+		case '\\':
+			i++
+		}
+	}
+	return -1
 }
 
 // follows reports whether the byte before Pos is in the set.
