@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/pipelines"
+	"github.com/sheaf/sheaf/runners"
 )
 
 func init() { commands = append(commands, runCommand) }
@@ -72,6 +73,9 @@ func (a *app) pipelineCommand(name string, p Pipeline) *cobra.Command {
 }
 
 func (a *app) runSteps(cmd *cobra.Command, steps []pipelines.Step) error {
+	if err := runners.Check(a.runner); err != nil {
+		return usageError{err}
+	}
 	if a.output != "" {
 		// The last step would find a taken path only after the others had run.
 		if _, err := files.NewDestination(cmd.Context(), a.output, a.writeOptions()); err != nil {
@@ -81,6 +85,11 @@ func (a *app) runSteps(cmd *cobra.Command, steps []pipelines.Step) error {
 	for _, step := range steps {
 		if len(steps) == 1 {
 			step.Name = ""
+		}
+		if step.Prepare != nil && a.graphPath == "" {
+			if err := step.Prepare(cmd.Context()); err != nil {
+				return err
+			}
 		}
 		_, err := a.runStep(cmd, step.Name, func(s beam.Scope) error { return step.Build(cmd.Context(), s, a.readOptions()) })
 		if drawn := a.graphPath != "" && errors.Is(err, errNotRun); err != nil && !drawn {

@@ -16,6 +16,9 @@ import (
 // what an earlier one stored. Build a step only once those before it have run.
 type Step struct {
 	Name string
+	// Prepare, if set, comes before Build. It makes the changes that must not
+	// happen when the step is only drawn, such as dropping a table.
+	Prepare func(context.Context) error
 	// Build adds the step to a pipeline. Its sources take the given options.
 	Build func(context.Context, beam.Scope, files.ReadOptions) error
 }

@@ -52,18 +52,22 @@ type Job struct {
 // Steps returns the job's three Beam runs.
 func (j Job) Steps() []pipelines.Step {
 	return []pipelines.Step{
-		{Name: "import", Build: j.importHouseholds},
+		{Name: "import", Prepare: j.startAfresh, Build: j.importHouseholds},
 		{Name: "load", Build: j.gatherJoinAndLoad},
 		{Name: "export", Build: j.export},
 	}
 }
 
-func (j Job) importHouseholds(ctx context.Context, s beam.Scope, read files.ReadOptions) error {
+func (j Job) startAfresh(ctx context.Context) error {
 	// A mistyped name is found before the last run's tables go.
 	if _, err := files.Match(ctx, j.Households, j.Places); err != nil {
 		return err
 	}
-	households, err := freshTables(ctx, j.Store)
+	return dropTables(ctx, j.Store)
+}
+
+func (j Job) importHouseholds(ctx context.Context, s beam.Scope, read files.ReadOptions) error {
+	households, err := ownTable(ctx, j.Store)
 	if err != nil {
 		return err
 	}

@@ -26,44 +26,44 @@ var Sample embed.FS
 //go:embed layout.json
 var layoutJSON []byte
 
-// freshTables removes what an earlier run stored, and creates the Kiji table.
-// Tables of the same names that the tour did not make are left alone.
-func freshTables(ctx context.Context, store string) (*kiji.Table, error) {
+// ownTable opens the tour's Kiji table, and creates it if need be. It refuses a
+// store in which someone else made tables of the tour's names.
+func ownTable(ctx context.Context, storeURL string) (*kiji.Table, error) {
 	desc, err := layout.Parse("layout.json", layoutJSON)
 	if err != nil {
 		return nil, err
 	}
-	old, err := kiji.Open(ctx, store, Table)
-	if errors.Is(err, table.ErrNotFound) {
-		return createFirst(ctx, store, desc)
-	} else if err != nil {
-		return nil, err
-	}
-	defer old.Close()
-	if old.Layout().Desc().Description != desc.Description {
-		return nil, errNotOurs(Table)
-	}
-	if err := rya.Drop(ctx, store, RyaPrefix); err != nil {
-		return nil, err
-	}
-	if err := kiji.Drop(ctx, store, Table); err != nil {
-		return nil, err
-	}
-	return kiji.Create(ctx, store, Table, desc)
-}
-
-func createFirst(ctx context.Context, store string, desc *layout.Desc) (*kiji.Table, error) {
-	tables, err := table.Open(ctx, store)
+	store, err := table.Open(ctx, storeURL)
 	if err != nil {
 		return nil, err
 	}
-	defer tables.Close()
-	if _, err := tables.Schema(ctx, RyaPrefix+"spo"); err == nil {
-		return nil, errNotOurs(RyaPrefix + "spo")
+	defer store.Close()
+	households, err := kiji.Open(ctx, storeURL, Table)
+	if errors.Is(err, table.ErrNotFound) {
+		if _, err := store.Schema(ctx, RyaPrefix+"spo"); err == nil {
+			return nil, errNotOurs(RyaPrefix + "spo")
+		}
+		return kiji.Create(ctx, storeURL, Table, desc)
 	}
-	return kiji.Create(ctx, store, Table, desc)
+	if err == nil && households.Layout().Desc().Description != desc.Description {
+		return nil, errors.Join(errNotOurs(Table), households.Close())
+	}
+	return households, err
 }
 
 func errNotOurs(name string) error {
 	return fmt.Errorf("the store has a table %s that this job did not make and will not replace; use another --store", name)
+}
+
+// dropTables removes what an earlier run stored.
+func dropTables(ctx context.Context, storeURL string) error {
+	households, err := ownTable(ctx, storeURL)
+	if err != nil {
+		return err
+	}
+	defer households.Close()
+	if err := rya.Drop(ctx, storeURL, RyaPrefix); err != nil {
+		return err
+	}
+	return kiji.Drop(ctx, storeURL, Table)
 }

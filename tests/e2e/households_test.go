@@ -104,4 +104,10 @@ func TestGraphOutDrawsEveryStepAndRunsNone(t *testing.T) {
 	if graphs := strings.Count(sh.read("job.dot"), "digraph "); graphs != 3 || o.stdout != "" {
 		t.Errorf("drew %d graphs, and printed %q", graphs, o.stdout)
 	}
+	tour := sh.ok("run", "households").stdout
+	sh.ok("run", "households", "--graph-out", "job.dot")
+	rows, statements := sh.ok("kiji", "scan", "default/households").lines(), sh.ok("rya", "export", "--prefix", "households_").lines()
+	if len(rows) != 8 || len(statements) != strings.Count(tour, " census:")-1 {
+		t.Errorf("drawing the job left %d rows and %d statements", len(rows), len(statements))
+	}
 }
