@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/internal/jsondoc"
 )
@@ -36,6 +34,7 @@ type input struct {
 	rest         []byte
 	err          error
 	depth, empty int
+	exact        bool // JSON names a union's branch where that is needed
 }
 
 func (in *input) fail(err error) {
@@ -190,72 +189,4 @@ func (v *Scalar) AppendBinary(dst []byte) []byte {
 
 func appendBytes(dst, b []byte) []byte {
 	return append(binary.AppendVarint(dst, int64(len(b))), b...)
-}
-
-// AppendJSON appends the binary value src as plain JSON: a union is its bare
-// branch, and bytes are a string of the code points 0 to 255.
-func (s *Schema) AppendJSON(dst, src []byte) ([]byte, error) {
-	in := input{rest: src}
-	dst = in.json(dst, s)
-	return dst, in.err
-}
-
-func (in *input) json(dst []byte, s *Schema) []byte {
-	switch s.Type {
-	case Union:
-		if i, ok := in.choice(len(s.Branches)); ok {
-			return in.json(dst, s.Branches[i])
-		}
-		return dst
-	case Record:
-		dst = append(dst, '{')
-		for i := range s.Fields {
-			dst = append(append(append(dst, '"'), s.Fields[i].Name...), '"', ':')
-			in.child(func() { dst = append(in.json(dst, s.Fields[i].Schema), ',') })
-		}
-		return closeList(dst, '}')
-	case Array:
-		dst = append(dst, '[')
-		in.items(func() { dst = append(in.json(dst, s.Items), ',') })
-		return closeList(dst, ']')
-	case Map:
-		dst = append(dst, '{')
-		in.items(func() {
-			dst = append(jsondoc.AppendString(dst, in.take(in.long())), ':')
-			dst = append(in.json(dst, s.Items), ',')
-		})
-		return closeList(dst, '}')
-	default:
-	}
-	var v Scalar
-	if in.scalar(s, &v); in.err != nil {
-		return dst
-	}
-	switch s.Type {
-	case String:
-		return jsondoc.AppendString(dst, v.Bytes)
-	case Bytes, Fixed:
-		return AppendBytesJSON(dst, v.Bytes)
-	case Int, Long:
-		return strconv.AppendInt(dst, v.Int, 10)
-	case Float:
-		return jsondoc.AppendFloat(dst, v.Float, 32)
-	case Double:
-		return jsondoc.AppendFloat(dst, v.Float, 64)
-	case Boolean:
-		return strconv.AppendBool(dst, v.Int == 1)
-	case Enum:
-		return jsondoc.AppendString(dst, s.Symbols[v.Int])
-	default:
-		return append(dst, "null"...)
-	}
-}
-
-// AppendBytesJSON appends bytes as Avro spells them in JSON.
-func AppendBytesJSON(dst, b []byte) []byte {
-	text := make([]byte, 0, 64)
-	for _, c := range b {
-		text = utf8.AppendRune(text, rune(c))
-	}
-	return jsondoc.AppendString(dst, text)
 }

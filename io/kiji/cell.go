@@ -213,7 +213,7 @@ func (c Cell) AppendJSON(dst []byte) ([]byte, error) {
 	if !c.Exists() {
 		return dst, c.column.missing
 	}
-	dst, err := c.column.decoder.AppendJSON(dst, c.Stored())
+	dst, err := c.column.decoder.AppendJSON(dst, c.Stored(), false)
 	return dst, c.fail(err)
 }
 

@@ -23,13 +23,15 @@ import (
 
 func init() { files.RegisterFormat[*importer]() }
 
-// The counters of [Import], named as in Kiji.
+// The counters of [Import]. The first two are named as in Kiji.
 const (
 	// RecordsProcessed counts the records that were imported.
 	RecordsProcessed = "BULKIMPORTER_RECORDS_PROCESSED"
 	// RecordsIncomplete counts the fields that a descriptor names and a record
 	// lacks or leaves empty and, without a descriptor, the rows with no cells.
 	RecordsIncomplete = "BULKIMPORTER_RECORDS_INCOMPLETE"
+	// ExpiredCells counts the cells whose timestamp is already past their TTL.
+	ExpiredCells = "EXPIRED_CELLS"
 )
 
 // ImportOptions are the options of [Import].

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/kiji/entity"
@@ -17,9 +18,10 @@ import (
 // back until the whole record has proved good.
 type rowWriter struct {
 	*codec
-	im                    *importer
-	m                     *table.Mutations
-	processed, incomplete int64
+	im                             *importer
+	m                              *table.Mutations
+	now                            int64
+	processed, incomplete, expired int64
 
 	// About the record at hand:
 	key       []byte
@@ -38,7 +40,7 @@ type stagedCell struct {
 }
 
 func (im *importer) newRowWriter(c *codec, size int) *rowWriter {
-	return &rowWriter{codec: c, im: im, m: table.NewMutations(c.physical, 2*size), timestamp: im.Record.Time}
+	return &rowWriter{codec: c, im: im, m: table.NewMutations(c.physical, 2*size), now: time.Now().UnixMilli(), timestamp: im.Record.Time}
 }
 
 // stage adds a cell to the record. qualifier is empty unless the column is a
@@ -71,6 +73,9 @@ func (w *rowWriter) finish(err error) error {
 	if err == nil {
 		for _, c := range w.cells {
 			w.m.Put(w.key, c.column.Family.Stored, w.data[c.start:c.value], c.timestamp, w.data[c.value:c.end])
+			if ttl := c.column.Family.Group.TTLSeconds; ttl != layout.Forever && c.timestamp < w.now-1000*int64(ttl) {
+				w.expired++
+			}
 		}
 		w.processed++
 		w.incomplete += w.lacking
@@ -82,6 +87,9 @@ func (w *rowWriter) finish(err error) error {
 func (w *rowWriter) emit(out *importResults) error {
 	if out.Add(RecordsProcessed, w.processed); w.incomplete > 0 {
 		out.Add(RecordsIncomplete, w.incomplete)
+	}
+	if w.expired > 0 {
+		out.Add(ExpiredCells, w.expired)
 	}
 	if w.m.Len() == 0 {
 		return nil
@@ -208,12 +216,12 @@ func (w *rowWriter) jsonVersions(column *layout.Column, qualifier []byte, value 
 		return w.jsonValue(column, qualifier, -1, value)
 	}
 	for _, version := range versions.Items() {
-		time, hasTime := version.Get("timestamp")
+		millis, hasTime := version.Get("timestamp")
 		value, hasValue := version.Get("value")
 		if !hasTime || !hasValue || version.Len() != 2 {
 			return fmt.Errorf(`%s: each of the %q is {"timestamp":N,"value":V}`, column, versionsMember)
 		}
-		timestamp, err := parseTimestamp(time.Bytes())
+		timestamp, err := parseTimestamp(millis.Bytes())
 		if err == nil {
 			err = w.jsonValue(column, qualifier, timestamp, value)
 		}

@@ -223,3 +223,28 @@ func TestAFailedImportThatIsRunAgainAddsNoVersions(t *testing.T) {
 		equal(t, zips()[:2], []int64{1, 2}) // the last import wins
 	})
 }
+
+func TestImportCountsCellsThatHaveExpired(t *testing.T) {
+	text := `{"@id":["a"],"@timestamp":1400000000,"info":{"zip":1},"events":{"x":1,"y":2}}` + "\n" + `{"@id":["b"],"events":{"x":1}}`
+	result := must(importFile(t, "direct", createHomes(t, tabletest.Local(t)), "rows.jsonl", text, ImportOptions{}))
+	equal(t, result.Counter(ExpiredCells), 2)
+}
+
+func TestPrintedRowsKeepTheBranchesOfUnions(t *testing.T) {
+	const union = `["null","int","long","float","double","string","bytes",{"type":"enum","name":"Mood","symbols":["GLAD"]},` +
+		`{"type":"record","name":"Click","fields":[{"name":"page","type":"string"}]},` +
+		`{"type":"record","name":"View","namespace":"web","fields":[{"name":"page","type":"string"}]},` +
+		`{"type":"record","name":"Sale","fields":[{"name":"cents","type":["int","long"]}]}]`
+	desc := homesDesc(layout.Short)
+	desc.Groups[0].Families[1].MapSchema.Value = union
+	tbl := opened(t)(Create(t.Context(), tabletest.Local(t), homesURI, desc))
+	var want []string
+	for i, value := range []string{
+		`null`, `7`, `{"long":7}`, `5000000000`, `0.1`, `{"double":0.1}`, `0.123456789012`, `"text"`, `"NaN"`, `{"string":"NaN"}`, `{"bytes":"ÿ"}`,
+		`{"Mood":"GLAD"}`, `{"page":"a"}`, `{"web.View":{"page":"a"}}`, `{"cents":1}`, `{"cents":{"long":1}}`,
+	} {
+		want = append(want, fmt.Sprintf(`{"@id":["a",%d],"members":{"x":%s}}`, 10+i, value))
+	}
+	must(importFile(t, "direct", tbl, "rows.jsonl", strings.Join(want, "\n"), ImportOptions{}))
+	equal(t, dump(t, tbl), want)
+}

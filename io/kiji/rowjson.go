@@ -47,8 +47,8 @@ func (r Row) AppendJSON(dst []byte, versions bool) ([]byte, error) {
 			if last = c.index; versions {
 				dst = append(strconv.AppendInt(append(dst, `{"timestamp":`...), c.Timestamp(), 10), `,"value":`...)
 			}
-			if dst, err = c.AppendJSON(dst); err != nil {
-				return dst, err
+			if dst, err = c.column.decoder.AppendJSON(dst, c.Stored(), true); err != nil {
+				return dst, c.fail(err)
 			}
 			if versions {
 				dst = append(dst, "}]}"...)

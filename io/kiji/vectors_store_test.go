@@ -124,7 +124,7 @@ func TestCellVectors(t *testing.T) {
 	})
 	eachVector(t, "cell_reads", func(t *testing.T, v cellVector) {
 		decoder := must(cell.NewDecoder(v.spec(t), instance, cell.Override{}))
-		got, err := decoder.AppendJSON(nil, v.Cell)
+		got, err := decoder.AppendJSON(nil, v.Cell, false)
 		var scalar avro.Scalar
 		if v.failed(t, decoder.Scalar(v.Cell, &scalar)); v.failed(t, err) {
 			return

@@ -144,9 +144,9 @@ func (f *Format) missing(i int) error {
 	return fmt.Errorf("key component %s is missing, and may not be null", f.Components[i].Name)
 }
 
-// AppendValues appends every component of a stored key. The Values alias it.
+// appendValues appends every component of a stored key. The Values alias it.
 // As in Kiji, the salt is not checked and a last string may lack its zero byte.
-func (f *Format) AppendValues(dst []Value, key []byte) ([]Value, error) {
+func (f *Format) appendValues(dst []Value, key []byte) ([]Value, error) {
 	size := f.HashLen()
 	switch {
 	case len(key) < size || !f.Reversible() && len(key) > size:

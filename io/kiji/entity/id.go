@@ -112,7 +112,7 @@ func (id ID) Key() []byte { return id.key }
 // Components returns the components of a FORMATTED id as string, int32, int64
 // or nil, and those of any other as one []byte.
 func (id ID) Components() ([]any, error) {
-	values, err := id.format.AppendValues(nil, id.key)
+	values, err := id.format.appendValues(nil, id.key)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (id ID) Int(i int) (int64, error) {
 }
 
 func (id ID) component(i int, want kind, name string) (Value, error) {
-	values, err := id.format.AppendValues(make([]Value, 0, 8), id.key)
+	values, err := id.format.appendValues(make([]Value, 0, 8), id.key)
 	if err != nil {
 		return Value{}, fmt.Errorf("row %s: %w", id, err)
 	}
@@ -158,7 +158,7 @@ func (id ID) component(i int, want kind, name string) (Value, error) {
 
 // readable returns the components, or nil unless they are text and numbers.
 func (id ID) readable(dst []Value) []Value {
-	values, err := id.format.AppendValues(dst, id.key)
+	values, err := id.format.appendValues(dst, id.key)
 	if err != nil {
 		return nil
 	}

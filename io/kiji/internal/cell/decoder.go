@@ -189,14 +189,18 @@ func (d *Decoder) Decode(cell []byte, target any) error {
 	return r.Decode(datum, target)
 }
 
-// AppendJSON appends a cell's value as plain JSON.
-func (d *Decoder) AppendJSON(dst, cell []byte) ([]byte, error) {
+// AppendJSON appends a cell's value as plain JSON or, if exact, as JSON that
+// reads back into the same branches of its unions.
+func (d *Decoder) AppendJSON(dst, cell []byte, exact bool) ([]byte, error) {
 	r, datum, _, err := d.datum(cell)
 	if err == nil {
 		datum, err = r.Convert(datum)
 	}
 	if err != nil {
 		return dst, err
+	}
+	if exact {
+		return r.Reader().AppendExactJSON(dst, datum)
 	}
 	return r.Reader().AppendJSON(dst, datum)
 }

@@ -79,7 +79,7 @@ func FuzzCell(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stored []byte) {
 		for i, d := range decoders {
 			scalarErr, decodeErr := d.Scalar(stored, new(avro.Scalar)), d.Decode(stored, new(any))
-			text, err := d.AppendJSON(nil, stored)
+			text, err := d.AppendJSON(nil, stored, true)
 			if err != nil {
 				continue
 			}
@@ -89,7 +89,7 @@ func FuzzCell(f *testing.F) {
 			if value, err := new(jsondoc.Doc).Parse(text, jsondoc.Strict); err == nil && d.Reader() != nil {
 				again, err := encoders[i].AppendJSON(nil, value, "")
 				if err == nil {
-					again, err = d.AppendJSON(nil, again)
+					again, err = d.AppendJSON(nil, again, true)
 				}
 				if err != nil || string(again) != string(text) {
 					t.Fatalf("%s is written back as %s: %v", text, again, err)
