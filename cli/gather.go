@@ -7,6 +7,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
+	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/pipelines"
 	"github.com/sheaf/sheaf/transforms"
 )
@@ -45,6 +46,9 @@ Reducers:  ` + strings.Join(transforms.ReducerNames(), ", "),
 				return err
 			}
 			job.Store, job.Output, job.Write = a.store, a.output, a.writeOptions()
+			if job.KVStores != "" {
+				a.reads = append(a.reads, files.PlaceOf(job.KVStores))
+			}
 			job.Warn = func(message string) { cmd.PrintErrln(cmd.Root().Name()+":", message) }
 			_, err = a.run(cmd, func(s beam.Scope) error {
 				job.Rejects = a.rejects

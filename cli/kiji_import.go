@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
+	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/io/kiji"
 )
@@ -40,6 +43,11 @@ With Kiji's import descriptor, the files are CSV, TSV or JSON Lines of any shape
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			if err := flags.apply(cmd.Context(), &opts); err != nil {
 				return err
+			}
+			for _, path := range append(slices.Collect(maps.Values(flags.schemas)), flags.descriptor) {
+				if path != "" {
+					a.reads = append(a.reads, files.PlaceOf(path))
+				}
 			}
 			if cmd.Flag("timestamp").Changed {
 				opts.Time = time.UnixMilli(flags.timestamp)

@@ -95,4 +95,6 @@ func TestGatherMistakes(t *testing.T) {
 	} {
 		sh.fails(c.status, c.want, familySizeWith(c.flag)...)
 	}
+	sh.write("none.xml", "<stores/>")
+	sh.fails(1, "none.xml is an input", familySizeWith("--kvstores=none.xml", "--output=none.xml", "--overwrite")...)
 }

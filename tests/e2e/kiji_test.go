@@ -80,3 +80,12 @@ func TestKijiMistakes(t *testing.T) {
 		t.Errorf("the rejects are %s", rejects)
 	}
 }
+
+func TestImportDoesNotReplaceItsDescriptor(t *testing.T) {
+	sh := newShell(t)
+	sh.ok("kiji", "create-table", "--table", peopleTable, "--layout", kijiExample(t, "layout.json"))
+	sh.write("import.json", `{name: "people", entityIdSource: "user", version: "import-1.0",
+		families: [{name: "info", columns: [{name: "age", source: "age"}]}]}`)
+	sh.fails(1, "import.json is an input", "kiji", "import", "--table", peopleTable, "--descriptor", "import.json",
+		"--rejects", "import.json", "--overwrite", kijiExample(t, "people.csv"))
+}
