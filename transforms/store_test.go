@@ -232,7 +232,7 @@ func TestParseStores(t *testing.T) {
 		`no store class "Text"; choose from TextFileKeyValueStor`: element("a", "Text"),
 		"serialized Java objects":                                 element("a", "InMemoryMapKeyValueStore"),
 		"s.xml:2: element <store> closed by </stores>":            `<store name="a" class="b">`,
-		"larger than 16 MiB":                                      strings.Repeat(" ", transforms.MaxStoresXML),
+		"larger than 16 MiB":                                      strings.Repeat(" ", 16<<20),
 	} {
 		_, err := parse(body)
 		wantError(t, err, want)

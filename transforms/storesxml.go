@@ -15,8 +15,8 @@ import (
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
 
-// MaxStoresXML is the size in bytes past which [ParseStores] refuses a file.
-const MaxStoresXML = 16 << 20
+// maxStoresXML is the size in bytes past which [ParseStores] refuses a file.
+const maxStoresXML = 16 << 20
 
 // ParseStores reads Kiji's XML bindings, for [GatherOptions.Stores]. Its errors
 // begin with name and the line.
@@ -29,7 +29,7 @@ const MaxStoresXML = 16 << 20
 //	  </store>
 //	</stores>
 func ParseStores(name string, r io.Reader) (map[string]StoreSource, error) {
-	limited := &io.LimitedReader{R: r, N: MaxStoresXML + 1}
+	limited := &io.LimitedReader{R: r, N: maxStoresXML + 1}
 	p := storesParser{Decoder: xml.NewDecoder(limited), stores: map[string]StoreSource{}}
 	p.CharsetReader = func(charset string, r io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(charset), "utf-16") {

@@ -107,7 +107,11 @@ func (t *task) call(to sink, work func() error, where func() string) error {
 		if later, ok := err.(sinkError); ok { //nolint:errorlint // It is never wrapped.
 			return later.error
 		}
-		return fmt.Errorf("%s: %s: %w", t.Title, where(), err)
+		place := where()
+		if bad, ok := err.(*kiji.DecodeError); ok && place == "row "+bad.Row { //nolint:errorlint // Only a bare one starts with its row.
+			return fmt.Errorf("%s: %w", t.Title, err)
+		}
+		return fmt.Errorf("%s: %s: %w", t.Title, place, err)
 	}
 	if t.flush(); t.err != nil {
 		return t.err.(sinkError).error //nolint:errorlint // It is never wrapped.

@@ -65,7 +65,7 @@ func Run[K, V any](g transforms.Gatherer[K, V], opts Options, rows ...Row) (Resu
 
 // RunAs is [Run] for a job whose reducer emits other types than its gatherer.
 func RunAs[K, V any](g transforms.AnyGatherer, opts Options, rows ...Row) (Result[K, V], error) {
-	puts, err := putsOf(rows)
+	puts, err := putsOf(rows, opts.Layout != nil)
 	if err != nil {
 		return Result[K, V]{}, err
 	}
@@ -83,7 +83,16 @@ func RunAs[K, V any](g transforms.AnyGatherer, opts Options, rows ...Row) (Resul
 	return Result[K, V]{pairs, result.Counters}, err
 }
 
-func putsOf(rows []Row) (puts []kiji.Put, err error) {
+// needsSchema reports whether a value is other than nil or a primitive.
+func needsSchema(value any) bool {
+	switch value.(type) {
+	case nil, string, []byte, bool, int, int32, int64, float32, float64:
+		return false
+	}
+	return true
+}
+
+func putsOf(rows []Row, hasLayout bool) (puts []kiji.Put, err error) {
 	for i, row := range rows {
 		id, isList := row["@id"].([]any)
 		if component, given := row["@id"]; !given {
@@ -106,6 +115,8 @@ func putsOf(rows []Row) (puts []kiji.Put, err error) {
 						return nil, fmt.Errorf("row %d, column %s: %w", i+1, column, v.err)
 					}
 					put.Value, put.Schema = v.value, v.t.Schema.String()
+				} else if !hasLayout && needsSchema(value) {
+					return nil, fmt.Errorf("row %d, column %s: wrap the %T in gathertest.Avro, or set Options.Layout", i+1, column, value)
 				}
 				puts = append(puts, put)
 			}

@@ -55,8 +55,10 @@ func ExampleVersions() {
 
 func TestFailures(t *testing.T) {
 	for want, row := range map[string]gathertest.Row{
-		"gatherer family-size: row ['h9']": {"@id": "h9", "info:zip_code": "94110"},
-		"row 1, column info:zip_code":      {"info:zip_code": gathertest.Avro(make(chan int))},
+		"gatherer family-size: row ['h9']":              {"@id": "h9", "info:zip_code": "94110"},
+		"wrap the []string in gathertest.Avro":          {"info:zip_code": []string{"a"}},
+		"family-size: row ['h8'], column info:zip_code": {"@id": "h8", "info:zip_code": true},
+		"row 1, column info:zip_code":                   {"info:zip_code": gathertest.Avro(make(chan int))},
 	} {
 		if _, err := gathertest.Run(gatherers.FamilySize{}, gathertest.Options{}, row); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)

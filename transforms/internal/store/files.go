@@ -129,6 +129,7 @@ func readAvro(spec *Spec, file io.Reader, add adder) error {
 		if err != nil {
 			return err
 		}
+		var refused error // it names its record already
 		err = batch.Each(func(data []byte) (rest []byte, err error) {
 			if record, rest, err = writer.Cut(data); err != nil {
 				return nil, err
@@ -136,10 +137,11 @@ func readAvro(spec *Spec, file io.Reader, add adder) error {
 			if record, err = resolver.Convert(record); err != nil {
 				return nil, err
 			}
-			return rest, add(readKey, readValue)
+			refused = add(readKey, readValue)
+			return rest, refused
 		})
 		if err != nil {
-			return err
+			return cmp.Or(refused, err)
 		}
 	}
 	return nil

@@ -11,8 +11,8 @@ import (
 	"github.com/sheaf/sheaf/io/kiji"
 )
 
-// DefaultCacheSize is the number of look-ups that a table's reader remembers.
-const DefaultCacheSize = 10_000
+// defaultCacheSize is the number of look-ups that a table's reader remembers.
+const defaultCacheSize = 10_000
 
 // A tableReader reads one column of a Kiji table, key by key.
 type tableReader[K comparable, V any] struct {
@@ -33,7 +33,7 @@ type result[V any] struct {
 }
 
 func openTable[K comparable, V any](ctx context.Context, spec *Spec) (*tableReader[K, V], error) {
-	r := &tableReader[K, V]{ctx: ctx, recent: map[K]result[V]{}, cacheSize: cmp.Or(spec.CacheSize, DefaultCacheSize)}
+	r := &tableReader[K, V]{ctx: ctx, recent: map[K]result[V]{}, cacheSize: cmp.Or(spec.CacheSize, defaultCacheSize)}
 	if r.family, r.qualifier, _ = strings.Cut(spec.Column, ":"); r.qualifier == "" {
 		return nil, fmt.Errorf("the column %q is not spelt family:qualifier", spec.Column)
 	}
