@@ -26,6 +26,8 @@ const (
 	smallFile = batch.TargetSize
 	// longStream is the size from which unsplittable files are read side by side.
 	longStream = 4 << 20
+	// rereadLimit is how much input a failing split reads again to find an earlier fault.
+	rereadLimit = 256 << 20
 )
 
 // A Format turns files into batches of type B. It is a struct, or a pointer to
@@ -143,12 +145,22 @@ func (fn *readFn[F, B]) CreateTracker(r offsetrange.Restriction) *sdf.LockRTrack
 }
 
 func (fn *readFn[F, B]) ProcessElement(ctx context.Context, time beam.EventTime, tracker *sdf.LockRTracker, _ []byte, emit func(beam.EventTime, B), reject func(beam.EventTime, BadRecord)) error {
+	claims := newClaims(tracker)
+	before := offsetrange.Restriction{End: claims.restriction().Start}
+	err := fn.process(ctx, time, claims, batch.Emitters[B]{Batch: emit, Bad: reject})
+	if _, bad := errors.AsType[BadRecord](err); bad && !job.Serial(ctx) && before.End <= rereadLimit {
+		// Splits race to fail, and the user is to see the input's first bad record.
+		drop := batch.Emitters[B]{Batch: func(beam.EventTime, B) {}, Bad: func(beam.EventTime, BadRecord) {}}
+		err = cmp.Or(fn.process(ctx, time, newClaims(offsetrange.NewTracker(before)), drop), err)
+	}
+	return job.Fail(ctx, err)
+}
+
+func (fn *readFn[F, B]) process(ctx context.Context, time beam.EventTime, claims *claims, emit batch.Emitters[B]) error {
 	defer fn.Stage.Discard()
-	emitters := batch.Emitters[B]{Batch: emit, Bad: reject}
-	run := func(work func(*Results[B]) error) error { return fn.Stage.Go(ctx, time, emitters, work) }
-	err := fn.read(ctx, newClaims(tracker), run)
+	err := fn.read(ctx, claims, func(work func(*Results[B]) error) error { return fn.Stage.Go(ctx, time, emit, work) })
 	// Work that is still pending lies earlier in the input, so its error comes first.
-	return job.Fail(ctx, cmp.Or(fn.Stage.Drain(ctx, emitters), err))
+	return cmp.Or(fn.Stage.Drain(ctx, emit), err)
 }
 
 func (fn *readFn[F, B]) read(ctx context.Context, claims *claims, run func(func(*Results[B]) error) error) error {
