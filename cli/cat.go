@@ -7,11 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/io/files"
-	_ "github.com/sheaf/sheaf/io/files/hdfs" // hdfs:// paths, in every command
 	"github.com/sheaf/sheaf/pipelines"
 )
-
-func init() { commands = append(commands, catCommand) }
 
 func catCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

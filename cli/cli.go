@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/runners"
-	_ "github.com/sheaf/sheaf/runners/prism" // --runner prism
 )
 
 // Exit statuses.
@@ -44,18 +43,14 @@ func Main() {
 // atExit removes what a command leaves behind, however it ended.
 var atExit []func()
 
-// commands build the top-level commands. Each file adds its own from init.
-var commands []func(*app) *cobra.Command
-
 func execute(ctx context.Context, args []string) int {
 	a := new(app)
 	root := group(strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
 		"Kiji gatherers, tagged joins and Rya's RDF on Apache Beam")
 	root.Example = "  sheaf run households"
 	root.SilenceErrors, root.SilenceUsage = true, true
-	for _, build := range commands {
-		root.AddCommand(build(a))
-	}
+	root.AddCommand(runCommand(a), gatherCommand(a), kijiCommand(a), joinCommand(a),
+		rdfCommand(a), ryaCommand(a), tableCommand(a), catCommand(a), versionCommand())
 	started := false
 	prepare(root, &started)
 	cmd := root

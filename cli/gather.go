@@ -12,8 +12,6 @@ import (
 	"github.com/sheaf/sheaf/transforms"
 )
 
-func init() { commands = append(commands, gatherCommand) }
-
 func gatherCommand(a *app) *cobra.Command {
 	var (
 		job    pipelines.Gather

@@ -14,8 +14,6 @@ import (
 	"github.com/sheaf/sheaf/join/tabular"
 )
 
-func init() { commands = append(commands, joinCommand) }
-
 // joinFlags are the flags that are the join command's own.
 type joinFlags struct {
 	key                []string

@@ -15,11 +15,9 @@ import (
 	"github.com/sheaf/sheaf/io/kiji/layout"
 )
 
-func init() {
-	commands = append(commands, func(a *app) *cobra.Command {
-		return group("kiji", "Create, load and inspect Kiji tables",
-			a.kijiCreateTable(), a.kijiImport(), a.kijiScan(), a.kijiLs(), a.kijiUpdateLayout(), a.kijiDropTable())
-	})
+func kijiCommand(a *app) *cobra.Command {
+	return group("kiji", "Create, load and inspect Kiji tables",
+		a.kijiCreateTable(), a.kijiImport(), a.kijiScan(), a.kijiLs(), a.kijiUpdateLayout(), a.kijiDropTable())
 }
 
 // kijiTableFlags adds --store and a required --table.

@@ -7,10 +7,8 @@ import (
 	"github.com/sheaf/sheaf/pipelines"
 )
 
-func init() {
-	commands = append(commands, func(a *app) *cobra.Command {
-		return group("rdf", "Convert, validate and count RDF files", rdfConvertCommand(a), rdfCountCommand(a))
-	})
+func rdfCommand(a *app) *cobra.Command {
+	return group("rdf", "Convert, validate and count RDF files", rdfConvertCommand(a), rdfCountCommand(a))
 }
 
 const rdfFilesHelp = `Each FILE is a file, a folder or a glob. Files may be compressed, and in

@@ -14,8 +14,6 @@ import (
 	"github.com/sheaf/sheaf/runners"
 )
 
-func init() { commands = append(commands, runCommand) }
-
 // A Pipeline is a job that "run NAME" offers.
 type Pipeline struct {
 	// Summary is one line, and Help any number that follow it in the help.

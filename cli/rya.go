@@ -14,11 +14,9 @@ import (
 	"github.com/sheaf/sheaf/runners"
 )
 
-func init() {
-	commands = append(commands, func(a *app) *cobra.Command {
-		return group("rya", "Load, query and check RDF in Rya's tables",
-			ryaLoadCommand(a), ryaExportCommand(a), ryaSearchCommand(a), ryaCountCommand(a), ryaIndexCommand(a), ryaVerifyCommand(a))
-	})
+func ryaCommand(a *app) *cobra.Command {
+	return group("rya", "Load, query and check RDF in Rya's tables",
+		ryaLoadCommand(a), ryaExportCommand(a), ryaSearchCommand(a), ryaCountCommand(a), ryaIndexCommand(a), ryaVerifyCommand(a))
 }
 
 func ryaLoadCommand(a *app) *cobra.Command {

@@ -11,21 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/io/table"
-	_ "github.com/sheaf/sheaf/io/table/bigtable" // --store bigtable://PROJECT/INSTANCE
-	_ "github.com/sheaf/sheaf/io/table/local"    // --store local:DIR
 )
 
-// tableCommands build the commands under "table". Other files add theirs from init.
-var tableCommands = []func(*app) *cobra.Command{tableLsCommand, tableCopyCommand}
-
-func init() {
-	commands = append(commands, func(a *app) *cobra.Command {
-		var children []*cobra.Command
-		for _, build := range tableCommands {
-			children = append(children, build(a))
-		}
-		return group("table", "List, copy and import the tables of a store", children...)
-	})
+func tableCommand(a *app) *cobra.Command {
+	return group("table", "List, copy and import the tables of a store", tableLsCommand(a), tableCopyCommand(a), tableImportCommand(a))
 }
 
 func tableLsCommand(a *app) *cobra.Command {

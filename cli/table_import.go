@@ -7,8 +7,6 @@ import (
 	"github.com/sheaf/sheaf/pipelines"
 )
 
-func init() { tableCommands = append(tableCommands, tableImportCommand) }
-
 func tableImportCommand(a *app) *cobra.Command {
 	var name string
 	cmd := &cobra.Command{

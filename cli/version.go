@@ -9,12 +9,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 // version is set by the linker in a release archive.
 var version string
 
-func versionCommand(*app) *cobra.Command {
+func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the versions of sheaf, Beam and Go",

@@ -135,29 +135,13 @@ func (p *printer) field(f *Field, space string) {
 
 // appendValue prints any JSON value as Jackson does.
 func appendValue(dst []byte, v jsondoc.Value) []byte {
-	switch v.Kind() {
-	case jsondoc.String:
-		return jsondoc.AppendString(dst, v.Bytes())
-	case jsondoc.Array:
-		dst = append(dst, '[')
-		for _, item := range v.Items() {
-			dst = append(appendValue(dst, item), ',')
+	return v.AppendCompact(dst, func(dst, number []byte) []byte {
+		if !bytes.ContainsAny(number, ".eE") {
+			return append(dst, number...)
 		}
-		return closeList(dst, ']')
-	case jsondoc.Object:
-		dst = append(dst, '{')
-		for key, value := range v.Members() {
-			dst = append(appendValue(append(appendValue(dst, key), ':'), value), ',')
-		}
-		return closeList(dst, '}')
-	case jsondoc.Number:
-		if bytes.ContainsAny(v.Bytes(), ".eE") {
-			n, _ := strconv.ParseFloat(v.Text(), 64) // out of range is infinite, as in Java
-			return appendJavaDouble(dst, n)
-		}
-	default:
-	}
-	return append(dst, v.Bytes()...)
+		n, _ := strconv.ParseFloat(string(number), 64) // out of range is infinite, as in Java
+		return appendJavaDouble(dst, n)
+	})
 }
 
 // closeList ends a list whose items were each followed by a comma.

@@ -138,33 +138,11 @@ func (r *jsonReader) read(line []byte) error {
 			r.cells[i] = cell{kind: literal, data: value.Bytes()}
 		case jsondoc.Array, jsondoc.Object:
 			start := len(r.nested)
-			r.nested = appendJSON(r.nested, value)
+			r.nested = value.AppendCompact(r.nested, nil)
 			r.cells[i] = cell{kind: literal, data: r.nested[start:]}
 		}
 	}
 	return r.encode()
-}
-
-// appendJSON appends a value without spaces. Numbers keep their spelling.
-func appendJSON(dst []byte, v jsondoc.Value) []byte {
-	closer := byte(']')
-	switch v.Kind() {
-	case jsondoc.String:
-		return jsondoc.AppendString(dst, v.Bytes())
-	case jsondoc.Array:
-		dst = append(dst, '[')
-		for _, item := range v.Items() {
-			dst = append(appendJSON(dst, item), ',')
-		}
-	case jsondoc.Object:
-		dst, closer = append(dst, '{'), '}'
-		for name, value := range v.Members() {
-			dst = append(appendJSON(append(appendJSON(dst, name), ':'), value), ',')
-		}
-	default:
-		return append(dst, v.Bytes()...)
-	}
-	return append(bytes.TrimSuffix(dst, []byte{','}), closer)
 }
 
 // cellOfJSON returns the cell for a valid JSON value.

@@ -7,12 +7,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
-
-	_ "github.com/sheaf/sheaf/io/files/gcs"     // gs://
-	_ "github.com/sheaf/sheaf/io/files/s3"      // s3://
-	_ "github.com/sheaf/sheaf/runners/dataflow" // --runner dataflow
-	_ "github.com/sheaf/sheaf/runners/flink"    // --runner flink
-	_ "github.com/sheaf/sheaf/runners/spark"    // --runner spark
 )
 
 // templateArgs serves the launcher of a Flex Template, which passes nothing but
