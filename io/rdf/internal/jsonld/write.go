@@ -2,7 +2,10 @@ package jsonld
 
 import (
 	"bytes"
+	"errors"
 	"slices"
+
+	"github.com/piprate/json-gold/ld"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/encode"
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
@@ -21,15 +24,35 @@ type writer struct {
 	out     []byte
 	group   []encode.Quad // about one subject
 	started bool
+	// datatypes are those found to be well-formed.
+	datatypes map[string]bool
+}
+
+var errDatatype = errors.New("its datatype is not a well-formed IRI, as JSON-LD requires (write N-Quads or TriG)")
+
+func (w *writer) checkDatatype(object []byte) error {
+	if encode.Kind(object) != wire.Typed {
+		return nil
+	}
+	if _, datatype := encode.Texts(object); !w.datatypes[string(datatype)] {
+		if !ld.IsAbsoluteIri(string(datatype)) {
+			return errDatatype
+		}
+		w.datatypes[string(datatype)] = true
+	}
+	return nil
 }
 
 // Append appends a batch in expanded form: one node object for each run of
 // statements about a subject.
 func Append(dst []byte, b term.Batch, _ *encode.Config) ([]byte, error) {
-	w := writer{out: slices.Grow(dst, b.Size())}
+	w := writer{out: slices.Grow(dst, b.Size()), datatypes: map[string]bool{}}
 	err := encode.Each(b, func(q *encode.Quad) error {
 		if encode.Kind(q.Object) == wire.Triple {
 			return encode.ErrTripleTerm
+		}
+		if err := w.checkDatatype(q.Object); err != nil {
+			return err
 		}
 		if len(w.group) > 0 && !q.Continues(&w.group[0]) {
 			w.node()
