@@ -34,6 +34,15 @@ type File struct {
 	Version string
 	// Dataset is shared by the parts of one output of [Write], and is otherwise empty.
 	Dataset string `json:",omitempty"`
+	// Location is the path made absolute, with its links resolved. [Match] sets it.
+	Location string `json:",omitempty"`
+}
+
+func (f File) location() string {
+	if f.Location == "" {
+		return canonical(f.Path)
+	}
+	return f.Location
 }
 
 // ID returns 16 hex digits that identify the file's contents by its location,
@@ -41,7 +50,7 @@ type File struct {
 func (f File) ID() string {
 	identity := f.Dataset
 	if identity == "" {
-		identity = fmt.Sprintf("%s\x00%d\x00%s", canonical(f.Path), f.Size, f.Version)
+		identity = fmt.Sprintf("%s\x00%d\x00%s", f.location(), f.Size, f.Version)
 	}
 	sum := sha256.Sum256([]byte(identity))
 	return hex.EncodeToString(sum[:8])

@@ -72,10 +72,26 @@ func canonical(path string) string {
 	return strings.TrimRight(path, "/")
 }
 
+// locator finds the canonical paths of many files, and resolves each folder once.
+type locator map[string]string
+
+func (l locator) locate(path string) string {
+	if scheme(path) != "file" || isLink(path) {
+		return canonical(path)
+	}
+	dir := Dir(path)
+	if _, ok := l[dir]; !ok {
+		l[dir] = canonical(dir)
+	}
+	return Join(l[dir], Base(path))
+}
+
 // PlaceOf describes a path to the runner.
-func PlaceOf(path string) job.Place {
-	place := job.Place{Name: path, Path: canonical(path)}
-	if scheme(path) == "file" {
+func PlaceOf(path string) job.Place { return File{Path: path}.place() }
+
+func (f File) place() job.Place {
+	place := job.Place{Name: f.Path, Path: f.location()}
+	if scheme(f.Path) == "file" {
 		place.Fix = "use a gs://, s3:// or hdfs:// path"
 	}
 	return place
@@ -85,7 +101,7 @@ func PlaceOf(path string) job.Place {
 // [Read]. Call it from the DoFn's Describe method.
 func Declare(plan *job.Plan, inputs ...File) {
 	for _, file := range inputs {
-		plan.Reads = append(plan.Reads, PlaceOf(file.Path))
+		plan.Reads = append(plan.Reads, file.place())
 	}
 }
 

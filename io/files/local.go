@@ -28,6 +28,11 @@ func canonicalLocal(path string) string {
 	return filepath.ToSlash(path)
 }
 
+func isLink(path string) bool {
+	info, err := os.Lstat(localPath(path))
+	return err != nil || info.Mode()&os.ModeSymlink != 0
+}
+
 func localVersion(info os.FileInfo) string { return strconv.FormatInt(info.ModTime().UnixNano(), 36) }
 
 // specialFile is the Version of a pipe or a device.

@@ -27,17 +27,15 @@ func Match(ctx context.Context, patterns ...string) ([]File, error) {
 		return nil, errors.New("no input files were given")
 	}
 	var matched []File
-	seen := map[string]bool{}
+	seen, folders := map[string]bool{}, locator{}
 	for _, pattern := range patterns {
 		found, err := matchPattern(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range found {
-			if len(patterns) == 1 {
-				matched = append(matched, file)
-			} else if path := canonical(file.Path); !seen[path] {
-				seen[path] = true
+			if file.Location = folders.locate(file.Path); !seen[file.Location] {
+				seen[file.Location] = true
 				matched = append(matched, file)
 			}
 		}

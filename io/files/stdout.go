@@ -54,7 +54,7 @@ func (fn *printFn) print(write func(*frame) error) error {
 	if f == nil {
 		f = &frame{Framing: &fn.Framing}
 		printing.frames[fn.Sink] = f
-		if err := f.begin(os.Stdout); err != nil {
+		if err := f.begin(writeBehind(os.Stdout)); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package files
 import (
 	"io"
 	"os"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,42 +18,28 @@ const writeBehindStep = 8 << 20
 func writeBehind(file *os.File) io.WriteCloser { return &behindWriter{file: file} }
 
 type behindWriter struct {
-	file    *os.File
-	written int64
-	marks   chan int64 // to the goroutine that advises, once there is one
+	file     *os.File
+	written  int64
+	advising atomic.Bool
 }
 
 func (w *behindWriter) Write(p []byte) (int, error) {
 	n, err := w.file.Write(p)
 	before := w.written
-	if w.written += int64(n); w.written/writeBehindStep > before/writeBehindStep {
-		if w.marks == nil {
-			w.marks = make(chan int64, 1)
-			go w.advise()
-		}
-		select {
-		case w.marks <- w.written / writeBehindStep * writeBehindStep:
-		default:
-		}
+	w.written += int64(n)
+	if end := w.written / writeBehindStep * writeBehindStep; end > before && w.advising.CompareAndSwap(false, true) {
+		go w.advise(end)
 	}
 	return n, err
 }
 
 // advise starts the write-back of dirty pages and drops the clean ones. It is
-// only advice, so its errors do not matter.
-func (w *behindWriter) advise() {
-	raw, err := w.file.SyscallConn()
-	if err != nil {
-		return
-	}
-	for end := range w.marks {
+// only advice, so an error, as from a pipe, does not matter.
+func (w *behindWriter) advise(end int64) {
+	defer w.advising.Store(false)
+	if raw, err := w.file.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _ = unix.Fadvise(int(fd), 0, end, unix.FADV_DONTNEED) })
 	}
 }
 
-func (w *behindWriter) Close() error {
-	if w.marks != nil {
-		close(w.marks)
-	}
-	return w.file.Close()
-}
+func (w *behindWriter) Close() error { return w.file.Close() }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,6 +98,7 @@ func (e *env) measure(who contender) (r row, err error) {
 		defer f.Close()
 		cmd.Stdout = f
 	}
+	warm(who.command)
 	syscall.Sync() // so that no run pays for the writes of the one before
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
@@ -110,6 +112,17 @@ func (e *env) measure(who contender) (r row, err error) {
 	}
 	r.PeakMB *= 1024 / 1e6
 	return r, err
+}
+
+// warm brings the files that a command names into the page cache, so that the
+// first contender does not read them from disk for the others.
+func warm(command []string) {
+	for _, arg := range command {
+		if f, err := os.Open(arg); err == nil {
+			_, _ = io.Copy(io.Discard, f)
+			f.Close()
+		}
+	}
 }
 
 func printRows(rows []row) {
