@@ -82,9 +82,9 @@ func markdownTable(rows []row) string {
 	return table.String()
 }
 
-// chart draws each ratio that has a target, at the usual scale, on a logarithmic axis.
+// chart draws each ratio that has a target, at the usual scale or less, on a logarithmic axis.
 func chart(rows []row) string {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Scale != 1 || r.Target == 0 })
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Scale > 1 || r.Target == 0 })
 	const labels, top, pitch, doubling = 430, 46, 18, 56
 	x := func(ratio float64) float64 { return labels + doubling*(math.Log2(min(max(ratio, 0.25), 64))+2) }
 	bottom := top + pitch*len(rows)
