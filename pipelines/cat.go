@@ -4,7 +4,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/dump"
+	"github.com/sheaf/sheaf/pipelines/internal/dump"
 )
 
 // Cat writes SequenceFiles, MapFiles and Avro container files as JSON Lines.

@@ -12,9 +12,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/sheaf/sheaf/internal/testkit/hbasetest"
 	"github.com/sheaf/sheaf/io/files/accumulo"
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
-	"github.com/sheaf/sheaf/io/files/hbaseexport/hbasetest"
 )
 
 func init() {
@@ -28,13 +27,13 @@ func init() {
 
 func prepareImport(e *env, rows, width int) ([]contender, error) {
 	path, err := e.input(fmt.Sprintf("hadoop-hbase-%d.seq", width), func(out *bufio.Writer, random *rand.Rand) {
-		err := hbasetest.Write(out, func(yield func([]hbaseexport.Cell) bool) {
-			cells := make([]hbaseexport.Cell, width)
+		err := hbasetest.Write(out, func(yield func([]hbasetest.Cell) bool) {
+			cells := make([]hbasetest.Cell, width)
 			for i := range e.size(rows) {
 				row := fmt.Appendf(nil, "user%012d", i)
 				for j := range cells {
-					cells[j] = hbaseexport.Cell{
-						Row: row, Family: []byte("B"), Qualifier: fmt.Appendf(nil, "C:%05d", j), Kind: hbaseexport.Put,
+					cells[j] = hbasetest.Cell{
+						Row: row, Family: []byte("B"), Qualifier: fmt.Appendf(nil, "C:%05d", j), Kind: hbasetest.Put,
 						Timestamp: 1_400_000_000_000 + random.Int64N(1e9), Value: fmt.Append(nil, random.Uint64()),
 					}
 				}

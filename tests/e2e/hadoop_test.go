@@ -12,8 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
-	"github.com/sheaf/sheaf/io/files/hbaseexport/hbasetest"
+	"github.com/sheaf/sheaf/internal/testkit/hbasetest"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/io/table/tabletest"
 )
@@ -46,7 +45,7 @@ func TestCat(t *testing.T) {
 	sh.fails(2, "name the output .jsonl", "cat", "job", "--output", "copy.seq")
 }
 
-func (sh *shell) writeHBaseExport(name string, records ...[]hbaseexport.Cell) {
+func (sh *shell) writeHBaseExport(name string, records ...[]hbasetest.Cell) {
 	sh.t.Helper()
 	var file bytes.Buffer
 	if err := hbasetest.Write(&file, slices.Values(records)); err != nil {
@@ -68,11 +67,11 @@ func (sh *shell) exportAsHBase(url, dir string) {
 		sh.t.Fatal(err)
 	}
 	for _, name := range names {
-		var records [][]hbaseexport.Cell
+		var records [][]hbasetest.Cell
 		for _, row := range tabletest.Rows(sh.t, store, name, table.Query{}) {
-			var cells []hbaseexport.Cell
+			var cells []hbasetest.Cell
 			for _, c := range row.Cells {
-				cells = append(cells, hbaseexport.Cell{Row: row.Key, Family: []byte(c.Family), Qualifier: c.Qualifier, Timestamp: c.Timestamp, Kind: hbaseexport.Put, Value: c.Value})
+				cells = append(cells, hbasetest.Cell{Row: row.Key, Family: []byte(c.Family), Qualifier: c.Qualifier, Timestamp: c.Timestamp, Kind: hbasetest.Put, Value: c.Value})
 			}
 			records = append(records, cells)
 		}
@@ -118,7 +117,7 @@ func TestImportAKijiInstance(t *testing.T) {
 
 func TestImportMistakes(t *testing.T) {
 	sh := newShell(t)
-	sh.writeHBaseExport("ids", []hbaseexport.Cell{{Row: []byte("r"), Family: []byte("f"), Timestamp: math.MaxInt64, Kind: hbaseexport.Put}})
+	sh.writeHBaseExport("ids", []hbasetest.Cell{{Row: []byte("r"), Family: []byte("f"), Timestamp: math.MaxInt64, Kind: hbasetest.Put}})
 	sh.fails(1, "ids/part-m-00000: row r, column f:: timestamp 9223372036854775807", "table", "import", "ids")
 	sh.ok("table", "import", "ids", "--rejects", "bad.jsonl")
 	if kept := sh.read("bad.jsonl"); !strings.Contains(kept, `r\tf:\t9223372036854775807`) {
@@ -134,13 +133,13 @@ func TestImportAgainAfterKills(t *testing.T) {
 	rounds, _ := strconv.Atoi(os.Getenv("SHEAF_TEST_SIGNALS"))
 	sh := newShell(t)
 	const rows = 5000
-	var records [][]hbaseexport.Cell
+	var records [][]hbasetest.Cell
 	for i := range rows {
 		// The marker is in a record of its own, so it is applied after the puts.
-		c := hbaseexport.Cell{Row: []byte(strconv.Itoa(i)), Family: []byte("f"), Timestamp: 1, Kind: hbaseexport.DeleteFamily}
+		c := hbasetest.Cell{Row: []byte(strconv.Itoa(i)), Family: []byte("f"), Timestamp: 1, Kind: hbasetest.DeleteFamily}
 		old, live := c, c
-		old.Kind, live.Kind, live.Timestamp = hbaseexport.Put, hbaseexport.Put, 2
-		records = append(records, []hbaseexport.Cell{c}, []hbaseexport.Cell{live, old})
+		old.Kind, live.Kind, live.Timestamp = hbasetest.Put, hbasetest.Put, 2
+		records = append(records, []hbasetest.Cell{c}, []hbasetest.Cell{live, old})
 	}
 	sh.writeHBaseExport("t", records...)
 	start := time.Now()

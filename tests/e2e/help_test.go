@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
+	"github.com/sheaf/sheaf/internal/testkit/hbasetest"
 )
 
 // exampleShell has the files and tables that the examples in the help and the README name.
@@ -32,7 +32,7 @@ func exampleShell(t *testing.T) *shell {
 	sh.ok("kiji", "create-table", "--table", "default/people", "--layout", "examples/kiji/layout.json")
 	sh.ok("rya", "load", "--index", "freetext,temporal,entity", "data.nt")
 	sh.ok("table", "copy", "--to", "local:other")
-	sh.writeHBaseExport("exports/users", []hbaseexport.Cell{{Row: []byte("r"), Family: []byte("f"), Kind: hbaseexport.Put}})
+	sh.writeHBaseExport("exports/users", []hbasetest.Cell{{Row: []byte("r"), Family: []byte("f"), Kind: hbasetest.Put}})
 	return sh
 }
 

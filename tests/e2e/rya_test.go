@@ -12,8 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile"
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile/rfiletest"
+	"github.com/sheaf/sheaf/internal/testkit/rfiletest"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/io/table/tabletest"
 )
@@ -123,10 +122,10 @@ func TestRyaMistakes(t *testing.T) {
 
 func TestRyaFromHadoopAndAccumulo(t *testing.T) {
 	sh := newShell(t)
-	sh.write("export/A1.rf", string(rfiletest.File(rfiletest.Entry{Cell: rfile.Cell{
+	sh.write("export/A1.rf", string(rfiletest.File(rfiletest.Entry{
 		Row: []byte("urn:x:note\x00Hunts foxes\x00urn:x:eve\x01\x03"), Family: []byte("urn:x:files"), Visibility: []byte("hr"), Timestamp: 7,
-	}})))
-	sh.write("export/"+rfile.ExportMetadata, string(rfiletest.Metadata("rya_po", []rfile.Tablet{{Files: []rfile.File{{Path: "A1.rf"}}}})))
+	})))
+	sh.write("export/"+rfiletest.MetadataName, string(rfiletest.Metadata("rya_po", []rfiletest.Tablet{{Files: []string{"A1.rf"}}})))
 	sh.rya("export --store accumulo:export")
 	sh.rya("export --store accumulo:export --auths hr", ryaSecret)
 	sh.fails(1, "--layout", "rya", "load", "export/A1.rf")

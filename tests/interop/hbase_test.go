@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/internal/testkit"
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
+	"github.com/sheaf/sheaf/internal/testkit/hbasetest"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/io/table/tabletest"
 	"github.com/sheaf/sheaf/pipelines"
@@ -21,14 +21,14 @@ func TestHBaseExport(t *testing.T) {
 			var want []string
 			for i := range 1500 {
 				row := fmt.Sprintf("\x00\xff%04d", i)
-				marker := []hbaseexport.Kind{hbaseexport.DeleteVersion, hbaseexport.DeleteColumn, hbaseexport.DeleteFamily}[i%3]
+				marker := []hbasetest.Kind{hbasetest.DeleteVersion, hbasetest.DeleteColumn, hbasetest.DeleteFamily}[i%3]
 				cells = append(cells, cell{row: row, family: "f", timestamp: 2, kind: int(marker)})
 				for _, qualifier := range []string{"", "\x80"} {
 					for timestamp := int64(3); timestamp > 0; timestamp-- {
 						c := cell{row: row, family: "f", qualifier: qualifier, timestamp: timestamp, kind: put, value: row[:timestamp-1]}
 						cells = append(cells, c)
-						covered := timestamp == 2 || timestamp < 2 && marker != hbaseexport.DeleteVersion
-						if !covered || qualifier != "" && marker != hbaseexport.DeleteFamily {
+						covered := timestamp == 2 || timestamp < 2 && marker != hbasetest.DeleteVersion
+						if !covered || qualifier != "" && marker != hbasetest.DeleteFamily {
 							want = append(want, fmt.Sprintf("%x f:%x %d %x", row, qualifier, timestamp, c.value))
 						}
 					}

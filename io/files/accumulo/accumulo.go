@@ -4,7 +4,6 @@
 // It yields what a scan with every authorization would: files and locality
 // groups are merged and clipped to their tablets, deletes are applied, and only
 // the newest version of a cell is kept. Visibility is passed on, not enforced.
-// Package rfile has the formats themselves.
 package accumulo
 
 import (
@@ -18,22 +17,15 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile"
+	"github.com/sheaf/sheaf/io/files/accumulo/internal/rfile"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
-)
-
-type (
-	// Cell is a key and its value.
-	Cell = rfile.Cell
-	// Batch is a run of cells in key order.
-	Batch = rfile.Batch
 )
 
 // The counters of a read, in the group "accumulo".
 const (
-	CellsRead       = "CELLS_READ"
-	CellsDeleted    = "CELLS_DELETED" // delete markers and what they hide
-	CellsSuperseded = "CELLS_SUPERSEDED"
+	CounterCellsRead       = "CELLS_READ"
+	CounterCellsDeleted    = "CELLS_DELETED" // delete markers and what they hide
+	CounterCellsSuperseded = "CELLS_SUPERSEDED"
 )
 
 // A Table is the files of one Accumulo table.
@@ -217,5 +209,5 @@ func (p piece) read(ctx context.Context, yield func(Cell) error) (rfile.Stats, e
 	for i, file := range p.Files {
 		sources[i] = ranged.At(ctx, file)
 	}
-	return p.Piece.Read(sources, yield)
+	return p.Piece.Read(sources, func(c rfile.Cell) error { return yield(Cell(c)) })
 }

@@ -44,7 +44,7 @@ func TestEveryIndexVersion(t *testing.T) {
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		for pattern, superseded := range map[string]int64{"ver_3.rf": 0, "ver_4.rf": 0, "ver_6.rf": 0, "ver_7.rf": 0, "ver_*.rf": 12_000} {
 			cells, result := read(t, runner, accumulo.ReadOptions{SplitSize: 5000}, filepath.Join(dir, pattern))
-			if len(cells) != 4000 || result.Counter(accumulo.CellsRead) != 4000 || result.Counter(accumulo.CellsSuperseded) != superseded {
+			if len(cells) != 4000 || result.Counter(accumulo.CounterCellsRead) != 4000 || result.Counter(accumulo.CounterCellsSuperseded) != superseded {
 				t.Fatalf("%s: %d cells, counters %v", pattern, len(cells), result.Counters)
 			}
 			for i, c := range cells {

@@ -95,7 +95,7 @@ func (r *reader) Map(ctx context.Context, p piece, out *files.Results[Batch]) er
 			}
 			held = append(held, Batch{Source: p.Piece.Source, Data: make([]byte, 0, batch.TargetSize+4<<10)})
 		}
-		held[len(held)-1].Append(c)
+		held[len(held)-1].add(c)
 		cells++
 		return nil
 	})
@@ -104,9 +104,9 @@ func (r *reader) Map(ctx context.Context, p piece, out *files.Results[Batch]) er
 	}
 	job.Progress.Bytes.Add(p.Bytes)
 	if !r.NoCounters {
-		out.Add(CellsRead, cells)
-		out.Add(CellsDeleted, stats.Deleted)
-		out.Add(CellsSuperseded, stats.Superseded)
+		out.Add(CounterCellsRead, cells)
+		out.Add(CounterCellsDeleted, stats.Deleted)
+		out.Add(CounterCellsSuperseded, stats.Superseded)
 	}
 	return emit()
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/linkedin/goavro/v2"
 
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/internal/testkit/samples"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/avrofile"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
-	"github.com/sheaf/sheaf/io/files/internal/samples"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -28,8 +28,8 @@ func init() { files.RegisterFormat[rawFormat]() }
 
 // The counters of sources and sinks, in the group "avrofile".
 const (
-	RecordsRead    = "RECORDS_READ"
-	RecordsWritten = "RECORDS_WRITTEN"
+	CounterRecordsRead    = "RECORDS_READ"
+	CounterRecordsWritten = "RECORDS_WRITTEN"
 
 	group = "avrofile"
 )
@@ -136,7 +136,7 @@ func (rawFormat) Splittable(files.File) bool { return true }
 func (rawFormat) Read(_ context.Context, split *files.Split[Batch]) error {
 	return ReadSplit(split, func(h container.Header) (Decoder[Batch], error) {
 		return func(b container.Batch, out *files.Results[Batch]) error {
-			out.Add(RecordsRead, int64(b.Count))
+			out.Add(CounterRecordsRead, int64(b.Count))
 			return out.Emit(Batch{Schema: h.Schema, Records: b})
 		}, nil
 	})
@@ -163,7 +163,7 @@ func (f typedFormat[T]) Read(_ context.Context, split *files.Split[decoded[T]]) 
 			if err != nil {
 				return err
 			}
-			out.Add(RecordsRead, int64(b.Count))
+			out.Add(CounterRecordsRead, int64(b.Count))
 			return out.Emit(decoded[T]{records})
 		}, err
 	})

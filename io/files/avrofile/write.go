@@ -97,7 +97,7 @@ func (e *encoder) Map(_ context.Context, b Batch, out *files.Results[[]byte]) er
 	if err != nil {
 		return err
 	}
-	out.Add(RecordsWritten, int64(b.Records.Count))
+	out.Add(CounterRecordsWritten, int64(b.Records.Count))
 	return out.Emit(block)
 }
 

@@ -19,8 +19,12 @@ import (
 	"github.com/sheaf/sheaf/io/files/delimited"
 )
 
-// RecordsRead counts a source's elements, in the group "csvfile".
-const RecordsRead = "RECORDS_READ"
+// The counters of [Read], in the group "csvfile".
+const (
+	CounterRecordsRead = "RECORDS_READ"
+	CounterBlankRows   = "BLANK_ROWS"
+	CounterTitleRows   = "TITLE_ROWS" // those above the header
+)
 
 // Register makes T usable with [Read]. Call it from init.
 func Register[T any]() {
@@ -104,7 +108,7 @@ func (f format[T]) Read(ctx context.Context, split *files.Split[decoded[T]]) err
 					rows.Reject(err)
 				}
 			}
-			out.Add(RecordsRead, int64(len(records)))
+			out.Add(CounterRecordsRead, int64(len(records)))
 			return out.Emit(decoded[T]{records})
 		}, err
 	})

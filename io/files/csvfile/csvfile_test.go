@@ -66,7 +66,7 @@ func TestRead(t *testing.T) {
 			if diff := cmp.Diff(want, plots) + cmp.Diff(wantBad, messages); diff != "" {
 				t.Errorf("splits of %d: %s", size, diff)
 			}
-			if result.Counter(csvfile.TitleRows) != 1 || result.Counter(csvfile.BlankRows) != 1 {
+			if result.Counter(csvfile.CounterTitleRows) != 1 || result.Counter(csvfile.CounterBlankRows) != 1 {
 				t.Errorf("splits of %d: %v", size, result.Counters)
 			}
 		}

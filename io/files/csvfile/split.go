@@ -13,12 +13,6 @@ import (
 	"github.com/sheaf/sheaf/io/files/delimited"
 )
 
-// The counters of what a source passes over.
-const (
-	BlankRows = "BLANK_ROWS"
-	TitleRows = "TITLE_ROWS"
-)
-
 // DialectOf returns the dialect that a file's name suggests, or the zero Dialect.
 func DialectOf(path string) delimited.Dialect {
 	switch files.Extension(path) {
@@ -109,7 +103,7 @@ func start[B any](split *files.Split[B], h *delimited.Header, begin func(*delimi
 		return parse, nil
 	}
 	return parse, split.Go(func(out *files.Results[B]) error {
-		out.Add(TitleRows, int64(h.Titles))
+		out.Add(CounterTitleRows, int64(h.Titles))
 		return nil
 	})
 }
@@ -171,7 +165,7 @@ func (r *Rows[B]) parse(h *delimited.Header, data []byte, parse Parser[B]) error
 		return err
 	}
 	if n := r.Scanner.Blanks(); n > 0 {
-		r.out.Add(BlankRows, n)
+		r.out.Add(CounterBlankRows, n)
 	}
 	return r.err
 }

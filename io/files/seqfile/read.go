@@ -35,8 +35,8 @@ type (
 
 // The counters of sources and sinks, in the group "seqfile".
 const (
-	RecordsRead    = "RECORDS_READ"
-	RecordsWritten = "RECORDS_WRITTEN"
+	CounterRecordsRead    = "RECORDS_READ"
+	CounterRecordsWritten = "RECORDS_WRITTEN"
 
 	group = "seqfile"
 )
@@ -119,7 +119,7 @@ func (format) Splittable(files.File) bool { return true }
 func (f format) Read(_ context.Context, split *files.Split[Batch]) error {
 	return ReadSplit(split, func(h seq.Header) (Decoder[Batch], error) {
 		return func(b Batch, _ int64, out *files.Results[Batch]) error {
-			out.Add(RecordsRead, int64(b.Count))
+			out.Add(CounterRecordsRead, int64(b.Count))
 			return out.Emit(b)
 		}, Expect(h, f.Key, f.Value)
 	})

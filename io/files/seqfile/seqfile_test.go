@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/internal/testkit/samples"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/internal/samples"
 	"github.com/sheaf/sheaf/io/files/mapfile"
 	"github.com/sheaf/sheaf/io/files/seqfile"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
@@ -38,7 +38,7 @@ func read(t *testing.T, runner, path string, key writable.Class, splitSize int64
 	if err != nil {
 		return nil, err
 	}
-	if n := result.Counter(seqfile.RecordsRead); int(n) != len(got()) {
+	if n := result.Counter(seqfile.CounterRecordsRead); int(n) != len(got()) {
 		t.Errorf("counted %d of %d records", n, len(got()))
 	}
 	return slices.SortedFunc(slices.Values(got()), func(a, b seqfile.Record) int { return bytes.Compare(a.Key, b.Key) }), nil
@@ -95,7 +95,7 @@ func TestWrite(t *testing.T) {
 				return seqfile.Write(s, beam.Reshuffle(s, beam.CreateList(s, want)), path, writable.Int, writable.Text, opts)
 			})
 			got, err := read(t, runner, path, writable.Int, 20_000)
-			if err != nil || !reflect.DeepEqual(got, want) || result.Counter(seqfile.RecordsWritten) != 900 {
+			if err != nil || !reflect.DeepEqual(got, want) || result.Counter(seqfile.CounterRecordsWritten) != 900 {
 				t.Errorf("%s: read %d records back, %v; counters %v", name, len(got), err, result.Counters)
 			}
 		}

@@ -95,7 +95,7 @@ func (e *encoder) Map(_ context.Context, b Batch, out *files.Results[[]byte]) er
 	if err := e.Header.Check(b); err != nil {
 		return err
 	}
-	out.Add(RecordsWritten, int64(b.Count))
+	out.Add(CounterRecordsWritten, int64(b.Count))
 	if e.Header.Codec == "" && len(b.Data) <= press.MaxBlock {
 		return out.Emit(b.Data) // already as the file holds it; the framing adds the markers
 	}

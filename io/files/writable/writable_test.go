@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/io/files/internal/samples"
+	"github.com/sheaf/sheaf/internal/testkit/samples"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
 )

@@ -9,10 +9,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/internal/testkit/rfiletest"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/accumulo"
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile"
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile/rfiletest"
 	"github.com/sheaf/sheaf/io/files/writable"
 	"github.com/sheaf/sheaf/io/rdf/rya"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/ryatest"
@@ -27,20 +26,20 @@ func exportOf(t testing.TB, layout row.Layout, hashing string) (dir string, want
 	vectors, _ := ryatest.Recorded(t)
 	for i, s := range recorded(t) {
 		if v := vectors[i]; v.Outcome == "exact" || v.Outcome == "corrupt" {
-			entries = append(entries, rfiletest.Entry{Cell: rfile.Cell{
+			entries = append(entries, rfiletest.Entry{
 				Row: v.Rows[hashing][string(layout)], Family: v.Cell.CF, Qualifier: []byte(s.Qualifier),
 				Visibility: []byte(s.Visibility), Timestamp: s.Timestamp, Value: []byte(s.Value),
-			}})
+			})
 			if v.ID != "version-marker" {
 				want = append(want, s)
 			}
 		}
 	}
 	dir = t.TempDir()
-	metadata := rfiletest.Metadata("old_"+string(layout), []rfile.Tablet{{Files: []rfile.File{{Path: "A1.rf"}}}})
+	metadata := rfiletest.Metadata("old_"+string(layout), []rfiletest.Tablet{{Files: []string{"A1.rf"}}})
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(dir, "A1.rf"), rfiletest.File(entries...), 0o666),
-		os.WriteFile(filepath.Join(dir, rfile.ExportMetadata), metadata, 0o666),
+		os.WriteFile(filepath.Join(dir, rfiletest.MetadataName), metadata, 0o666),
 	); err != nil {
 		t.Fatal(err)
 	}

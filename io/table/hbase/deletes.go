@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
+	"github.com/sheaf/sheaf/io/internal/hbaseexport"
 	"github.com/sheaf/sheaf/io/table"
 )
 

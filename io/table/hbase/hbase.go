@@ -12,9 +12,9 @@ import (
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
 	"github.com/sheaf/sheaf/io/files/seqfile"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
+	"github.com/sheaf/sheaf/io/internal/hbaseexport"
 	"github.com/sheaf/sheaf/io/table"
 )
 

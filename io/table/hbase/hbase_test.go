@@ -14,9 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/internal/testkit/hbasetest"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
-	"github.com/sheaf/sheaf/io/files/hbaseexport/hbasetest"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/io/table/hbase"
 	"github.com/sheaf/sheaf/io/table/tabletest"
@@ -25,15 +24,15 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-type record = []hbaseexport.Cell
+type record = []hbasetest.Cell
 
-func cell(kind hbaseexport.Kind, row, column string, timestamp int64) hbaseexport.Cell {
+func cell(kind hbasetest.Kind, row, column string, timestamp int64) hbasetest.Cell {
 	family, qualifier, _ := strings.Cut(column, ":")
-	return hbaseexport.Cell{Row: []byte(row), Family: []byte(family), Qualifier: []byte(qualifier), Timestamp: timestamp, Kind: kind, Value: []byte("v")}
+	return hbasetest.Cell{Row: []byte(row), Family: []byte(family), Qualifier: []byte(qualifier), Timestamp: timestamp, Kind: kind, Value: []byte("v")}
 }
 
-func put(row, column string, timestamp int64) hbaseexport.Cell {
-	return cell(hbaseexport.Put, row, column, timestamp)
+func put(row, column string, timestamp int64) hbasetest.Cell {
+	return cell(hbasetest.Put, row, column, timestamp)
 }
 
 func load(t *testing.T, runner, url string, rejects *files.Rejects, records ...record) (runners.Result, error) {
@@ -70,15 +69,15 @@ func expect(t *testing.T, url string, want ...string) {
 func TestImport(t *testing.T) {
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		tabletest.Run(t, func(t *testing.T, url string) {
-			if _, err := load(t, runner, url, nil, record{cell(hbaseexport.DeleteFamily, "a", "h", 1)}); err != nil {
+			if _, err := load(t, runner, url, nil, record{cell(hbasetest.DeleteFamily, "a", "h", 1)}); err != nil {
 				t.Fatal(err)
 			}
 			expect(t, url)
 
 			result, err := load(t, runner, url, nil,
-				record{put("a", "f:x", 9), cell(hbaseexport.DeleteColumn, "a", "f:x", 5), put("a", "f:x", 5), put("a", "g:", 0)},
+				record{put("a", "f:x", 9), cell(hbasetest.DeleteColumn, "a", "f:x", 5), put("a", "f:x", 5), put("a", "g:", 0)},
 				// One row in two records, as with hbase.export.scanner.batch.
-				record{cell(hbaseexport.DeleteFamily, "b", "f", 3), put("b", "f:x", 4)},
+				record{cell(hbasetest.DeleteFamily, "b", "f", 3), put("b", "f:x", 4)},
 				record{put("b", "f:y", 3), put("b", "g:y", 3)})
 			if err != nil {
 				t.Fatal(err)
@@ -91,7 +90,7 @@ func TestImport(t *testing.T) {
 			}
 
 			// A later, incremental export deletes what the first one loaded.
-			if _, err := load(t, runner, url, nil, record{cell(hbaseexport.DeleteFamilyVersion, "a", "f", 9)}, record{cell(hbaseexport.DeleteFamily, "b", "g", math.MaxInt64)}); err != nil {
+			if _, err := load(t, runner, url, nil, record{cell(hbasetest.DeleteFamilyVersion, "a", "f", 9)}, record{cell(hbasetest.DeleteFamily, "b", "g", math.MaxInt64)}); err != nil {
 				t.Fatal(err)
 			}
 			expect(t, url, "a g: 0", "b f:x 4")
@@ -102,7 +101,7 @@ func TestImport(t *testing.T) {
 func TestCellsThatNoStoreHolds(t *testing.T) {
 	tagged := put("r", "f:q", 1)
 	tagged.Tags = []byte{1}
-	bad := map[string]hbaseexport.Cell{
+	bad := map[string]hbasetest.Cell{
 		"column f:q: timestamp 9223372036854775807": put("r", "f:q", math.MaxInt64),
 		"timestamp -1": put("r", "f:q", -1), `family name "a+b"`: put("r", "a+b:q", 1), "tags": tagged,
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
+	"github.com/sheaf/sheaf/io/internal/hbaseexport"
 	"github.com/sheaf/sheaf/io/table"
 )
 

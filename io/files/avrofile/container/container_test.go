@@ -13,8 +13,8 @@ import (
 
 	"github.com/linkedin/goavro/v2"
 
+	"github.com/sheaf/sheaf/internal/testkit/samples"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
-	"github.com/sheaf/sheaf/io/files/internal/samples"
 )
 
 func readRange(file []byte, start, end int64) (all container.Batch, _ error) {

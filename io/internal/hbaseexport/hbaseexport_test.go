@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
-	"github.com/sheaf/sheaf/io/files/hbaseexport/hbasetest"
+	"github.com/sheaf/sheaf/internal/testkit/hbasetest"
 	"github.com/sheaf/sheaf/io/files/writable"
+	"github.com/sheaf/sheaf/io/internal/hbaseexport"
 )
 
 var cells = []hbaseexport.Cell{
@@ -19,16 +19,26 @@ var cells = []hbaseexport.Cell{
 	{Row: []byte("r\x00"), Family: []byte("f"), Qualifier: []byte("q"), Timestamp: 1 << 62, Kind: hbaseexport.Put, Value: []byte("\"\xff")},
 }
 
+// source returns cells as the test's encoders take them.
+func source(cells []hbaseexport.Cell) (all []hbasetest.Cell) {
+	for _, c := range cells {
+		all = append(all, hbasetest.Cell{
+			Row: c.Row, Family: c.Family, Qualifier: c.Qualifier, Timestamp: c.Timestamp, Kind: hbasetest.Kind(c.Kind), Value: c.Value, Tags: c.Tags,
+		})
+	}
+	return all
+}
+
 func TestBothEncodings(t *testing.T) {
-	for _, encode := range []func(...hbaseexport.Cell) []byte{hbasetest.Result, hbasetest.OldResult} {
+	for _, encode := range []func(...hbasetest.Cell) []byte{hbasetest.Result, hbasetest.OldResult} {
 		for n := range len(cells) + 1 {
-			got, err := hbaseexport.AppendCells(nil, encode(cells[:n]...))
+			got, err := hbaseexport.AppendCells(nil, encode(source(cells[:n])...))
 			if diff := cmp.Diff(cells[:n], got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 				t.Error(err, diff)
 			}
 		}
 		// One zero byte is an empty row in the newer encoding, so cuts start after it.
-		for result := encode(cells...); len(result) > 2; {
+		for result := encode(source(cells)...); len(result) > 2; {
 			result = result[:len(result)-1]
 			if _, err := hbaseexport.AppendCells(nil, result); !errors.Is(err, writable.ErrMalformed) {
 				t.Errorf("cut at %d: %v", len(result), err)
@@ -57,15 +67,15 @@ func TestMarkers(t *testing.T) {
 }
 
 func FuzzResult(f *testing.F) {
-	f.Add(hbasetest.Result(cells...))
-	f.Add(hbasetest.OldResult(cells...))
+	f.Add(hbasetest.Result(source(cells)...))
+	f.Add(hbasetest.OldResult(source(cells)...))
 	class, _ := writable.Lookup(hbaseexport.ValueClass)
 	f.Fuzz(func(t *testing.T, result []byte) {
 		got, err := hbaseexport.AppendCells(nil, result)
 		if err != nil {
 			return
 		}
-		again, err := hbaseexport.AppendCells(nil, hbasetest.Result(got...))
+		again, err := hbaseexport.AppendCells(nil, hbasetest.Result(source(got)...))
 		if text, _ := class.AppendJSON(nil, result); err != nil || !json.Valid(text) || !cmp.Equal(got, again, cmpopts.EquateEmpty()) {
 			t.Fatalf("%v reads back as %v, %v, and prints as %s", got, again, err, text)
 		}

@@ -2,9 +2,7 @@ package dump_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,12 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/internal/testkit/samples"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/dump"
-	"github.com/sheaf/sheaf/io/files/internal/samples"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/pipelines/internal/dump"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -88,23 +85,4 @@ func TestBadRecords(t *testing.T) {
 	if got, err := lines(t, "direct", files.ReadOptions{Rejects: new(files.Rejects)}, path); string(got) != `{"key":2,"value":"a"}`+"\n" {
 		t.Errorf("got %s, %v", got, err)
 	}
-}
-
-func ExampleRead() {
-	p, s := beam.NewPipelineWithRoot()
-	chunks, err := dump.Read(s, []string{"../testdata/hadoop/edge/metadata.seq"}, files.ReadOptions{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := files.Write(s, chunks, "", files.Framing{}, files.WriteOptions{}); err != nil {
-		log.Fatal(err)
-	}
-	if _, err := runners.Run(context.Background(), p, runners.Options{}); err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// {"key":"","value":""}
-	// {"key":"a","value":"b"}
-	// {"key":"empty value","value":""}
-	// {"key":"","value":"empty key"}
 }

@@ -15,7 +15,7 @@ import (
 // Path returns the path of a sample, such as "codecs/none.seq".
 func Path(name string) string {
 	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(here, "..", "..", "..", "testdata", "hadoop", name)
+	return filepath.Join(here, "..", "..", "..", "..", "io", "files", "testdata", "hadoop", name)
 }
 
 // Glob returns the names of the samples that match, and fails if none does.

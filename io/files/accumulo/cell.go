@@ -1,4 +1,4 @@
-package rfile
+package accumulo
 
 import (
 	"encoding/binary"
@@ -8,24 +8,24 @@ import (
 // Cell is a key and its value.
 type Cell struct {
 	Row, Family, Qualifier []byte
-	// Visibility is the cell's expression. No reader in this package applies it.
+	// Visibility is the cell's expression. This package does not apply it.
 	Visibility []byte
 	// Timestamp is in milliseconds, unless the table keeps logical time.
 	Timestamp int64
 	Value     []byte
 }
 
-// Batch is a run of cells. The zero Batch is empty.
+// Batch is a run of cells in key order. The zero Batch is empty.
 type Batch struct {
 	// Source names the export or the RFiles that the cells came from.
 	Source string
-	// Data holds the cells. Use the methods.
+	// Data holds the cells. Use All.
 	Data  []byte
 	Count int
 }
 
-// Append adds a copy of a cell.
-func (b *Batch) Append(c Cell) {
+// add appends a copy of a cell.
+func (b *Batch) add(c Cell) {
 	data := binary.LittleEndian.AppendUint64(b.Data, uint64(c.Timestamp))
 	for _, field := range [...][]byte{c.Row, c.Family, c.Qualifier, c.Visibility, c.Value} {
 		data = append(binary.AppendUvarint(data, uint64(len(field))), field...)

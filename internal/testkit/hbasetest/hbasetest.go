@@ -8,13 +8,32 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/sheaf/sheaf/io/files/hbaseexport"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
 )
 
+// Kind is HBase's code for a put or a delete marker.
+type Kind = uint8
+
+// The kinds of cell.
+const (
+	Put                 = 4
+	DeleteVersion       = 8
+	DeleteFamilyVersion = 10
+	DeleteColumn        = 12
+	DeleteFamily        = 14
+)
+
+// Cell is a put or a delete marker.
+type Cell struct {
+	Row, Family, Qualifier []byte
+	Timestamp              int64
+	Kind                   Kind
+	Value, Tags            []byte
+}
+
 // Result returns cells in the encoding of HBase 0.96 and later.
-func Result(cells ...hbaseexport.Cell) []byte {
+func Result(cells ...Cell) []byte {
 	sized := func(dst []byte, field protowire.Number, b []byte) []byte {
 		return protowire.AppendBytes(protowire.AppendTag(dst, field, protowire.BytesType), b)
 	}
@@ -32,12 +51,12 @@ func Result(cells ...hbaseexport.Cell) []byte {
 }
 
 // OldResult returns cells in the encoding of HBase 0.94.
-func OldResult(cells ...hbaseexport.Cell) []byte {
+func OldResult(cells ...Cell) []byte {
 	var result []byte
 	for _, c := range cells {
 		key := append(binary.BigEndian.AppendUint16(nil, uint16(len(c.Row))), c.Row...)
 		key = append(append(append(key, byte(len(c.Family))), c.Family...), c.Qualifier...)
-		key = append(writable.AppendLong(key, c.Timestamp), byte(c.Kind))
+		key = append(writable.AppendLong(key, c.Timestamp), c.Kind)
 		sizes := writable.AppendInt(writable.AppendInt(nil, int32(len(key))), int32(len(c.Value)))
 		result = writable.AppendBytes(result, append(append(sizes, key...), c.Value...))
 	}
@@ -46,8 +65,8 @@ func OldResult(cells ...hbaseexport.Cell) []byte {
 
 // Write writes a part file with one record for each list of cells, which are of
 // one row.
-func Write(out io.Writer, records iter.Seq[[]hbaseexport.Cell]) error {
-	w, err := seq.NewWriter(out, seq.Header{KeyClass: hbaseexport.KeyClass, ValueClass: hbaseexport.ValueClass})
+func Write(out io.Writer, records iter.Seq[[]Cell]) error {
+	w, err := seq.NewWriter(out, seq.Header{KeyClass: writable.ImmutableBytes, ValueClass: "org.apache.hadoop.hbase.client.Result"})
 	if err != nil {
 		return err
 	}

@@ -8,14 +8,26 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile"
 	"github.com/sheaf/sheaf/io/files/writable"
 )
 
 // Entry is a cell or a delete marker.
 type Entry struct {
-	rfile.Cell
-	Deleted bool
+	Row, Family, Qualifier, Visibility []byte
+	Timestamp                          int64
+	Value                              []byte
+	Deleted                            bool
+}
+
+// MetadataName is the name of the file that [Metadata] makes.
+const MetadataName = "exportMetadata.zip"
+
+// Tablet is the rows after After and up to Through; nil leaves an end open.
+type Tablet struct {
+	After, Through []byte
+	Files          []string
+	// Times has the time of each file that was bulk-imported with one.
+	Times map[string]int64
 }
 
 // Compare is Accumulo's key order.
@@ -83,26 +95,26 @@ func key(dst []byte, e Entry) []byte {
 	return writable.AppendBoolean(writable.AppendVLong(append(dst, joined...), e.Timestamp), e.Deleted)
 }
 
-// Metadata returns the exportMetadata.zip of a table with these tablets, of which
-// it uses Rows and Files, and these NAME=VALUE properties.
-func Metadata(table string, tablets []rfile.Tablet, properties ...string) []byte {
+// Metadata returns the exportMetadata.zip of a table with these tablets and these
+// NAME=VALUE properties.
+func Metadata(table string, tablets []Tablet, properties ...string) []byte {
 	var cells, config []byte
 	for _, t := range tablets {
 		row := []byte("1<")
-		if t.Rows.HasThrough {
-			row = append([]byte("1;"), t.Rows.Through...)
+		if t.Through != nil {
+			row = append([]byte("1;"), t.Through...)
 		}
 		put := func(family, qualifier string, value []byte) {
-			cells = writable.AppendBytes(key(cells, Entry{Cell: rfile.Cell{Row: row, Family: []byte(family), Qualifier: []byte(qualifier)}}), value)
+			cells = writable.AppendBytes(key(cells, Entry{Row: row, Family: []byte(family), Qualifier: []byte(qualifier)}), value)
 		}
 		for _, file := range t.Files {
 			value := []byte("0,0")
-			if file.HasTime {
-				value = fmt.Appendf(value, ",%d", file.Time)
+			if time, ok := t.Times[file]; ok {
+				value = fmt.Appendf(value, ",%d", time)
 			}
-			put("file", "/default_tablet/"+file.Path, value)
+			put("file", "/default_tablet/"+file, value)
 		}
-		put("~tab", "~pr", append(writable.AppendBoolean(nil, t.Rows.HasAfter), t.Rows.After...))
+		put("~tab", "~pr", append(writable.AppendBoolean(nil, t.After != nil), t.After...))
 	}
 	for _, p := range properties {
 		config = append(config, p+"\n"...)

@@ -10,6 +10,14 @@ import (
 	"github.com/sheaf/sheaf/io/files/internal/window"
 )
 
+// Cell is a key and its value.
+type Cell struct {
+	Row, Family, Qualifier []byte
+	Visibility             []byte
+	Timestamp              int64
+	Value                  []byte
+}
+
 // column is a key's row, family, qualifier and visibility.
 type column [4][]byte
 

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sheaf/sheaf/internal/testkit/outside"
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile"
-	"github.com/sheaf/sheaf/io/files/accumulo/rfile/rfiletest"
+	"github.com/sheaf/sheaf/internal/testkit/rfiletest"
+	"github.com/sheaf/sheaf/io/files/accumulo/internal/rfile"
 )
 
 func show(c rfile.Cell) string {
@@ -52,7 +52,7 @@ func readExport(metadata []byte) (*rfile.Export, error) {
 }
 
 func entry(row, visibility string, timestamp int64, value string) rfiletest.Entry {
-	return rfiletest.Entry{Cell: rfile.Cell{Row: []byte(row), Visibility: []byte(visibility), Timestamp: timestamp, Value: []byte(value)}, Deleted: value == ""}
+	return rfiletest.Entry{Row: []byte(row), Visibility: []byte(visibility), Timestamp: timestamp, Value: []byte(value), Deleted: value == ""}
 }
 
 // Tablets share files, as they do after a split. A model sorts and resolves the entries.
@@ -71,14 +71,20 @@ func TestRandomTables(t *testing.T) {
 			}
 			contents[name] = rfiletest.File(entries[name]...)
 		}
-		var tablets []rfile.Tablet
+		var tablets []rfiletest.Tablet
 		var live []rfiletest.Entry
 		ends := []string{"", "25", "5", "71", "~"}
 		for i := range len(ends) - 1 {
-			tablet := rfile.Tablet{Rows: rfile.Rows{After: []byte(ends[i]), HasAfter: i > 0, Through: []byte(ends[i+1]), HasThrough: i+2 < len(ends)}}
+			var tablet rfiletest.Tablet
+			if i > 0 {
+				tablet.After = []byte(ends[i])
+			}
+			if i+2 < len(ends) {
+				tablet.Through = []byte(ends[i+1])
+			}
 			for f := range len(contents) {
 				if name := fmt.Sprintf("F%07d.rf", f); random.IntN(4) > 0 {
-					tablet.Files = append(tablet.Files, rfile.File{Path: name})
+					tablet.Files = append(tablet.Files, name)
 					live = append(live, slices.DeleteFunc(slices.Clone(entries[name]), func(e rfiletest.Entry) bool {
 						return string(e.Row) <= ends[i] || string(e.Row) > ends[i+1]
 					})...)
@@ -92,7 +98,7 @@ func TestRandomTables(t *testing.T) {
 			return bytes.Equal(a.Row, b.Row) && bytes.Equal(a.Visibility, b.Visibility)
 		}) {
 			if !e.Deleted {
-				want = append(want, show(e.Cell))
+				want = append(want, show(rfile.Cell{Row: e.Row, Visibility: e.Visibility, Timestamp: e.Timestamp, Value: e.Value}))
 			}
 		}
 		export, err := readExport(rfiletest.Metadata("t", tablets))
@@ -117,8 +123,8 @@ func TestBulkTimeAndDefaultVisibility(t *testing.T) {
 		"F1.rf": rfiletest.File(entry("a", "", 50, "old"), entry("b", "x", 50, "")),
 		"I2.rf": rfiletest.File(entry("a", "", 1, "new"), entry("b", "x", 1, "back")),
 	}
-	tablet := rfile.Tablet{Files: []rfile.File{{Path: "F1.rf"}, {Path: "I2.rf", Time: 60, HasTime: true}}}
-	export, err := readExport(rfiletest.Metadata("t", []rfile.Tablet{tablet}, "table.security.scan.visibility.default=staff"))
+	tablet := rfiletest.Tablet{Files: []string{"F1.rf", "I2.rf"}, Times: map[string]int64{"I2.rf": 60}}
+	export, err := readExport(rfiletest.Metadata("t", []rfiletest.Tablet{tablet}, "table.security.scan.visibility.default=staff"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,16 +135,16 @@ func TestBulkTimeAndDefaultVisibility(t *testing.T) {
 }
 
 func TestExportRefusals(t *testing.T) {
-	first := rfile.Tablet{Rows: rfile.Rows{Through: []byte("m"), HasThrough: true}}
-	gap := rfile.Tablet{Rows: rfile.Rows{After: []byte("n"), HasAfter: true}}
+	first := rfiletest.Tablet{Through: []byte("m")}
+	gap := rfiletest.Tablet{After: []byte("n")}
 	for _, c := range []struct {
 		want     string
 		metadata []byte
 	}{
-		{"iterator age", rfiletest.Metadata("t", []rfile.Tablet{{}}, "table.iterator.scan.age=10,example.AgeOffFilter")},
-		{"whole table", rfiletest.Metadata("t", []rfile.Tablet{first})},
-		{"whole table", rfiletest.Metadata("t", []rfile.Tablet{first, gap})},
-		{"not an RFile", rfiletest.Metadata("t", []rfile.Tablet{{Files: []rfile.File{{Path: "map_1"}}}})},
+		{"iterator age", rfiletest.Metadata("t", []rfiletest.Tablet{{}}, "table.iterator.scan.age=10,example.AgeOffFilter")},
+		{"whole table", rfiletest.Metadata("t", []rfiletest.Tablet{first})},
+		{"whole table", rfiletest.Metadata("t", []rfiletest.Tablet{first, gap})},
+		{"not an RFile", rfiletest.Metadata("t", []rfiletest.Tablet{{Files: []string{"map_1"}}})},
 	} {
 		if _, err := readExport(c.metadata); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
@@ -172,7 +178,7 @@ func FuzzRFile(f *testing.F) {
 	}
 	f.Add(rfiletest.File(entries...))
 	f.Add(rfiletest.File())
-	f.Add(rfiletest.Metadata("t", []rfile.Tablet{{Files: []rfile.File{{Path: "a.rf"}}}}))
+	f.Add(rfiletest.Metadata("t", []rfiletest.Tablet{{Files: []string{"a.rf"}}}))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		_, _ = readExport(file)
 		whole, err := scanFile(file, 1<<30)

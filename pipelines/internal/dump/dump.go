@@ -17,16 +17,16 @@ import (
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/avrofile"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
-	_ "github.com/sheaf/sheaf/io/files/hbaseexport" // prints HBase's rows
 	"github.com/sheaf/sheaf/io/files/seqfile"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
+	_ "github.com/sheaf/sheaf/io/table/hbase" // prints HBase's rows
 )
 
 func init() { files.RegisterFormat[format]() }
 
-// RecordsRead counts the records printed, in the group "dump".
-const RecordsRead = "RECORDS_READ"
+// CounterRecordsRead counts the records printed, in the group "dump".
+const CounterRecordsRead = "RECORDS_READ"
 
 // Read returns a PCollection of []byte chunks of whole lines, for [files.Write].
 // Each file's format is told by its first bytes.
@@ -161,6 +161,6 @@ func (l *lines) end() error {
 }
 
 func (l *lines) flush() error {
-	l.out.Add(RecordsRead, l.count)
+	l.out.Add(CounterRecordsRead, l.count)
 	return l.out.Emit(l.text)
 }
