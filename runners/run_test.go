@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -39,16 +41,26 @@ func ExampleRun() {
 	// Output: 7
 }
 
-var started = make(chan struct{})
+var (
+	started = make(chan struct{})
+	running atomic.Int32
+)
 
-// waitForCancel ends without an error, as a DoFn that ignores its context would.
+// waitForCancel ends late and without an error, as a DoFn that ignores its
+// context would.
 func waitForCancel(ctx context.Context, _ []byte) error {
-	started <- struct{}{}
+	running.Add(1)
+	defer running.Add(-1)
+	select {
+	case started <- struct{}{}:
+	case <-ctx.Done():
+	}
 	<-ctx.Done()
+	time.Sleep(50 * time.Millisecond)
 	return nil
 }
 
-func TestACancelledJobIsAnError(t *testing.T) {
+func TestACancelledJobIsAnErrorAndLeavesNothingRunning(t *testing.T) {
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() { <-started; cancel() }()
@@ -56,6 +68,9 @@ func TestACancelledJobIsAnError(t *testing.T) {
 		beam.ParDo0(s, waitForCancel, beam.Impulse(s))
 		if _, err := runners.Run(ctx, p, runners.Options{Runner: runner}); !errors.Is(err, context.Canceled) {
 			t.Errorf("got error %v", err)
+		}
+		if running.Load() != 0 {
+			t.Error("Run returned while a DoFn was running")
 		}
 	})
 }

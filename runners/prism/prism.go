@@ -6,28 +6,15 @@ package prism
 
 import (
 	"context"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 
 	"github.com/sheaf/sheaf/runners"
-	"github.com/sheaf/sheaf/runners/internal/portable"
+	"github.com/sheaf/sheaf/runners/internal/inprocess"
 )
 
 func init() { runners.Register("prism", runners.Runner{Execute: execute}) }
 
-// server serves all the jobs of the process, on a loopback port.
-var server = sync.OnceValues(func() (jobpb.JobServiceClient, error) {
-	return prism.CreateJobServer(context.Background(), prism.Options{})
-})
-
 func execute(ctx context.Context, p *beam.Pipeline, _ runners.Options) (runners.Outcome, error) {
-	client, err := server()
-	if err != nil {
-		return runners.Outcome{}, err
-	}
-	return portable.Job{Options: runnerlib.JobOptions{Name: "sheaf", Loopback: true}}.Run(ctx, client, p)
+	return inprocess.Run(ctx, p, nil)
 }

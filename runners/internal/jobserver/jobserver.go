@@ -86,7 +86,7 @@ func fromFlags() (portable.Job, error) {
 		EnvironmentConfig: *jobopts.EnvironmentConfig,
 		WorkerOptions:     map[string]string{},
 		EngineOptions:     map[string]string{},
-		JavaEngine:        true,
+		Rewrite:           portable.ForJava,
 	}
 	switch strings.ToUpper(*jobopts.EnvironmentType) {
 	case "", "DOCKER":

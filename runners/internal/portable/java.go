@@ -8,6 +8,12 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+// ForJava is the Rewrite that works round the faults of Beam's Java runners.
+func ForJava(model *pipepb.Pipeline) error {
+	hideRows(model.GetComponents().GetCoders())
+	return separateSources(model.GetComponents())
+}
+
 // hideRows puts a length before each struct, which an engine then moves as bytes.
 // Go writes a nil slice or map as a null, in a field that its schema says is never
 // null. Java's row coder rewrites such a row wrongly, and Flink spins reading it.

@@ -23,7 +23,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/extworker"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -38,11 +37,14 @@ type Job struct {
 	EnvironmentURN, EnvironmentConfig string
 	// WorkerOptions are for the workers, and EngineOptions for the job server.
 	WorkerOptions, EngineOptions map[string]string
-	// JavaEngine works round the faults of Beam's Java runners.
-	JavaEngine bool
+	// Rewrite may be nil.
+	Rewrite Rewrite
 	// Submitted, if set, is called with the job's id. It reports whether to wait.
 	Submitted func(id string) (wait bool)
 }
+
+// A Rewrite changes a pipeline before it is submitted.
+type Rewrite func(*pipepb.Pipeline) error
 
 // Run submits the pipeline and follows it to its end.
 func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pipeline) (runners.Outcome, error) {
@@ -50,12 +52,12 @@ func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pip
 		return runners.Outcome{}, err
 	}
 	if j.Options.Loopback {
-		workers, err := extworker.StartLoopback(ctx, 0)
+		workers, err := startLocalWorkers(ctx)
 		if err != nil {
 			return runners.Outcome{}, err
 		}
-		defer workers.Stop(ctx) //nolint:errcheck // It never fails.
-		j.EnvironmentURN, j.EnvironmentConfig = graphx.URNEnvExternal, workers.EnvironmentConfig(ctx)
+		defer workers.stop(ctx)
+		j.EnvironmentURN, j.EnvironmentConfig = graphx.URNEnvExternal, workers.pool.EnvironmentConfig(ctx)
 		j.Options.Worker = os.DevNull
 	}
 	model, err := j.marshal(ctx, p)
@@ -109,9 +111,8 @@ func (j Job) marshal(ctx context.Context, p *beam.Pipeline) (*pipepb.Pipeline, e
 	if err != nil {
 		return nil, err
 	}
-	if j.JavaEngine {
-		hideRows(model.GetComponents().GetCoders())
-		if err := separateSources(model.GetComponents()); err != nil {
+	if j.Rewrite != nil {
+		if err := j.Rewrite(model); err != nil {
 			return nil, err
 		}
 	}
