@@ -6,6 +6,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/runners/runnertest"
 )
 
 func init() {
@@ -13,7 +14,7 @@ func init() {
 	travel.Register[collectKVFn]()
 }
 
-// collected holds the elements that each Collect has seen. Both runners of the
+// collected holds the elements that each Collect has seen. All runners of the
 // matrix work in the test's own process.
 var collected struct {
 	sync.Mutex
@@ -29,7 +30,7 @@ type KV[K, V any] struct {
 // Collect returns a function that gives the elements of col once the job has run.
 func Collect[T any](s beam.Scope, col beam.PCollection) func() []T {
 	list := newList()
-	beam.ParDo0(s, &collectFn{list}, col)
+	beam.ParDo0(s.Scope(runnertest.Once), &collectFn{list}, col)
 	return func() []T {
 		return readList(list, func(_ beam.X, v beam.Y) T { return v.(T) })
 	}
@@ -38,7 +39,7 @@ func Collect[T any](s beam.Scope, col beam.PCollection) func() []T {
 // CollectKV is Collect for key-value pairs.
 func CollectKV[K, V any](s beam.Scope, col beam.PCollection) func() []KV[K, V] {
 	list := newList()
-	beam.ParDo0(s, &collectKVFn{list}, col)
+	beam.ParDo0(s.Scope(runnertest.Once), &collectKVFn{list}, col)
 	return func() []KV[K, V] {
 		return readList(list, func(k beam.X, v beam.Y) KV[K, V] { return KV[K, V]{k.(K), v.(V)} })
 	}
