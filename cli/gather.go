@@ -7,7 +7,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/pipelines"
 	"github.com/sheaf/sheaf/transforms"
 )
@@ -45,7 +45,7 @@ Reducers:  ` + strings.Join(transforms.ReducerNames(), ", "),
 			}
 			job.Store, job.Output, job.Write = a.store, a.output, a.writeOptions()
 			if job.KVStores != "" {
-				a.reads = append(a.reads, files.PlaceOf(job.KVStores))
+				a.reads = append(a.reads, vfs.PlaceOf(job.KVStores))
 			}
 			job.Warn = func(message string) { cmd.PrintErrln(cmd.Root().Name()+":", message) }
 			_, err = a.run(cmd, func(s beam.Scope) error {

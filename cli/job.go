@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/staging"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/runners"
 )
@@ -96,7 +98,7 @@ func (a *app) protectInputs(p *beam.Pipeline) error {
 			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 				return err
 			}
-			plan.Writes = append(plan.Writes, files.PlaceOf(path))
+			plan.Writes = append(plan.Writes, vfs.PlaceOf(path))
 		}
 	}
 	return plan.Check()
@@ -108,8 +110,8 @@ func stepPath(path, step string) string {
 	switch {
 	case path == "" || step == "":
 		return path
-	case !files.IsOneFile(path):
-		return files.Join(path, step)
+	case !staging.IsOneFile(path):
+		return vfs.Join(path, step)
 	}
-	return files.Dir(path) + strings.Join(slices.Insert(strings.SplitN(files.Base(path), ".", 2), 1, step), ".")
+	return vfs.Dir(path) + strings.Join(slices.Insert(strings.SplitN(vfs.Base(path), ".", 2), 1, step), ".")
 }

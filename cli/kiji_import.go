@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/io/kiji"
 )
@@ -46,7 +46,7 @@ With Kiji's import descriptor, the files are CSV, TSV or JSON Lines of any shape
 			}
 			for _, path := range append(slices.Collect(maps.Values(flags.schemas)), flags.descriptor) {
 				if path != "" {
-					a.reads = append(a.reads, files.PlaceOf(path))
+					a.reads = append(a.reads, vfs.PlaceOf(path))
 				}
 			}
 			if cmd.Flag("timestamp").Changed {

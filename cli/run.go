@@ -9,6 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/pipelines"
 	"github.com/sheaf/sheaf/runners"
@@ -76,7 +77,7 @@ func (a *app) runSteps(cmd *cobra.Command, steps []pipelines.Step) error {
 	}
 	if a.output != "" {
 		// The last step would find a taken path only after the others had run.
-		if _, err := files.NewDestination(cmd.Context(), a.output, a.writeOptions()); err != nil {
+		if _, err := staging.NewDestination(cmd.Context(), a.output, staging.Options{Overwrite: a.overwrite}); err != nil {
 			return err
 		}
 	}

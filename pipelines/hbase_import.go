@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/table/hbase"
 )
@@ -41,8 +42,8 @@ func (h HBaseImport) exports(ctx context.Context) ([]hbase.Export, error) {
 	}
 	var exports []hbase.Export
 	for _, file := range matched {
-		name := files.Base(files.Dir(file.Path))
-		if !strings.HasPrefix(files.Base(file.Path), "part-") || strings.Trim(name, "./") == "" {
+		name := vfs.Base(vfs.Dir(file.Path))
+		if !strings.HasPrefix(vfs.Base(file.Path), "part-") || strings.Trim(name, "./") == "" {
 			return nil, fmt.Errorf("%s is not a part file in a folder named after its table; name the table with --table", file.Path)
 		}
 		i := slices.IndexFunc(exports, func(e hbase.Export) bool { return e.Table == name })

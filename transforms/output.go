@@ -14,6 +14,8 @@ import (
 
 	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/compression"
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
@@ -91,7 +93,7 @@ func (o FileOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts Ga
 		return err
 	}
 	f.Exact = exact
-	folder := o.Folder || o.Path != "" && !files.IsOneFile(o.Path)
+	folder := o.Folder || o.Path != "" && !staging.IsOneFile(o.Path)
 	if err := o.check(folder, all); err != nil {
 		return err
 	}
@@ -137,10 +139,10 @@ func (o FileOutput) check(folder bool, all *steps) error {
 }
 
 func (o FileOutput) writeParts(s beam.Scope, from *kiji.Table, all *steps, f *format.Format) error {
-	if _, err := files.NewCompressor(f.Compression); err != nil {
+	if _, err := compression.NewCompressor(f.Compression); err != nil {
 		return err
 	}
-	to, err := files.NewDestination(context.Background(), o.Path, o.WriteOptions)
+	to, err := staging.NewDestination(context.Background(), o.Path, staging.Options{Overwrite: o.Overwrite, Folder: true})
 	if err != nil {
 		return err
 	}
@@ -152,7 +154,7 @@ func (o FileOutput) writeParts(s beam.Scope, from *kiji.Table, all *steps, f *fo
 	if err != nil {
 		return err
 	}
-	return files.Commit(s, staged, to)
+	return staging.Commit(s, staged, to)
 }
 
 type chunkEncoder struct {

@@ -6,15 +6,17 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sheaf/sheaf/internal/compression"
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/tally"
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/transforms/internal/format"
 )
 
 // A partFolder is a folder with one part for each reducer.
 type partFolder struct {
-	To     files.Destination
+	To     staging.Destination
 	Format *format.Format
 }
 
@@ -22,13 +24,13 @@ type partFolder struct {
 type producer func(write func(pairs []byte) error) error
 
 // write stages the files of one part.
-func (p *partFolder) write(ctx context.Context, part int, counters *tally.Tally, produce producer) ([]files.Staged, error) {
+func (p *partFolder) write(ctx context.Context, part int, counters *tally.Tally, produce producer) ([]staging.File, error) {
 	name := fmt.Sprintf("part-r-%05d", part)
 	if p.Format.Name == format.Map {
 		return p.writeMap(ctx, name, counters, produce)
 	}
 	encode, err := p.Format.Encoder()
-	compressor, compressorErr := files.NewCompressor(p.Format.Compression)
+	compressor, compressorErr := compression.NewCompressor(p.Format.Compression)
 	if err := cmp.Or(err, compressorErr); err != nil {
 		return nil, err
 	}
@@ -57,14 +59,14 @@ func (p *partFolder) write(ctx context.Context, part int, counters *tally.Tally,
 		return nil, err
 	}
 	staged, err := file.Finish()
-	return []files.Staged{staged}, err
+	return []staging.File{staged}, err
 }
 
-func (p *partFolder) writeMap(ctx context.Context, name string, counters *tally.Tally, produce producer) (_ []files.Staged, err error) {
+func (p *partFolder) writeMap(ctx context.Context, name string, counters *tally.Tally, produce producer) (_ []staging.File, err error) {
 	var (
-		both    [2]*files.StagedWriter
+		both    [2]*staging.Writer
 		buffers [2]*bufio.Writer
-		staged  = make([]files.Staged, 2)
+		staged  = make([]staging.File, 2)
 		records seq.Batch
 	)
 	for i, base := range [2]string{seq.MapData, seq.MapIndex} {
@@ -81,7 +83,7 @@ func (p *partFolder) writeMap(ctx context.Context, name string, counters *tally.
 		p.Format.Records(&records, pairs)
 		for key, value := range records.All() {
 			if err := w.Append(key, value); err != nil {
-				return fmt.Errorf("cannot write %s: %w", files.Join(p.To.Path, name), err)
+				return fmt.Errorf("cannot write %s: %w", vfs.Join(p.To.Path, name), err)
 			}
 		}
 		counters.Add(PairsWritten, int64(records.Count))

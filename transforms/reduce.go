@@ -10,8 +10,8 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/travel"
-	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 	"github.com/sheaf/sheaf/transforms/internal/store"
 )
@@ -76,7 +76,7 @@ func (e *everyPart) Unpack(_ []byte, emit func(int64, []byte)) error {
 // A partResult is a run of pairs, or else a file.
 type partResult struct {
 	pairs []byte
-	file  files.Staged
+	file  staging.File
 }
 
 // reduceFn is the far end of the shuffle. It writes a part's file itself, since
@@ -89,7 +89,7 @@ type reduceFn struct {
 
 func (fn *reduceFn) Describe(plan *job.Plan) { fn.Reducer.describe(plan) }
 
-func partEmitters(pairs func([]byte), file func(files.Staged)) batch.Emitters[partResult] {
+func partEmitters(pairs func([]byte), file func(staging.File)) batch.Emitters[partResult] {
 	return batch.Emitters[partResult]{Batch: func(_ beam.EventTime, r partResult) {
 		if r.pairs != nil {
 			pairs(r.pairs)
@@ -99,7 +99,7 @@ func partEmitters(pairs func([]byte), file func(files.Staged)) batch.Emitters[pa
 	}}
 }
 
-func (fn *reduceFn) ProcessElement(ctx context.Context, part int64, next func(*[]byte) bool, pairs func([]byte), file func(files.Staged)) error {
+func (fn *reduceFn) ProcessElement(ctx context.Context, part int64, next func(*[]byte) bool, pairs func([]byte), file func(staging.File)) error {
 	limit := mergeBuffer
 	if job.Serial(ctx) {
 		limit = math.MaxInt // The runner holds the runs in memory anyway.
@@ -120,7 +120,7 @@ func (fn *reduceFn) ProcessElement(ctx context.Context, part int64, next func(*[
 	}))
 }
 
-func (fn *reduceFn) FinishBundle(ctx context.Context, pairs func([]byte), file func(files.Staged)) error {
+func (fn *reduceFn) FinishBundle(ctx context.Context, pairs func([]byte), file func(staging.File)) error {
 	return job.Fail(ctx, fn.Stage.Drain(ctx, partEmitters(pairs, file)))
 }
 
@@ -158,11 +158,11 @@ type sideReduceFn struct{ Fn reduceFn }
 
 func (fn *sideReduceFn) Describe(plan *job.Plan) { fn.Fn.Describe(plan) }
 
-func (fn *sideReduceFn) ProcessElement(ctx context.Context, part int64, next func(*[]byte) bool, side func(*store.Chunk) bool, pairs func([]byte), file func(files.Staged)) error {
+func (fn *sideReduceFn) ProcessElement(ctx context.Context, part int64, next func(*[]byte) bool, side func(*store.Chunk) bool, pairs func([]byte), file func(staging.File)) error {
 	store.LoadSide(fn.Fn.Reducer.specs(), side)
 	return fn.Fn.ProcessElement(ctx, part, next, pairs, file)
 }
 
-func (fn *sideReduceFn) FinishBundle(ctx context.Context, _ func(*store.Chunk) bool, pairs func([]byte), file func(files.Staged)) error {
+func (fn *sideReduceFn) FinishBundle(ctx context.Context, _ func(*store.Chunk) bool, pairs func([]byte), file func(staging.File)) error {
 	return fn.Fn.FinishBundle(ctx, pairs, file)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/table"
@@ -52,11 +53,11 @@ func (s SeqFileStore) bind(ctx context.Context, spec *store.Spec) error {
 	err := matchFiles(ctx, spec, store.SeqFile, s.Paths)
 	isData := map[string]bool{}
 	for _, f := range spec.Files {
-		isData[f.Path] = files.Base(f.Path) == seq.MapData
+		isData[f.Path] = vfs.Base(f.Path) == seq.MapData
 	}
 	// A MapFile's index is a SequenceFile too, but holds no entries.
 	spec.Files = slices.DeleteFunc(spec.Files, func(f files.File) bool {
-		return files.Base(f.Path) == seq.MapIndex && isData[files.Dir(f.Path)+seq.MapData]
+		return vfs.Base(f.Path) == seq.MapIndex && isData[vfs.Dir(f.Path)+seq.MapData]
 	})
 	return err
 }

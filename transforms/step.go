@@ -14,7 +14,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/travel"
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 	"github.com/sheaf/sheaf/transforms/internal/store"
@@ -47,7 +47,7 @@ func (s *step) specs() []*store.Spec {
 // describe declares the step's stores, and frees them when the job has ended.
 func (s *step) describe(plan *job.Plan) {
 	for _, spec := range s.specs() {
-		files.Declare(plan, spec.Files...)
+		vfs.Declare(plan, spec.Files...)
 		if spec.Kind == store.Table && table.IsLocal(spec.StoreURL) {
 			plan.Reads = append(plan.Reads, job.Place{Name: spec.StoreURL, Fix: "use a bigtable:// store"})
 		}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/sheaf/sheaf/internal/staging"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
 // maxDepth bounds the walk of a folder, which links can make endless.
@@ -27,14 +29,14 @@ func Match(ctx context.Context, patterns ...string) ([]File, error) {
 		return nil, errors.New("no input files were given")
 	}
 	var matched []File
-	seen, folders := map[string]bool{}, locator{}
+	seen, folders := map[string]bool{}, vfs.Locator{}
 	for _, pattern := range patterns {
 		found, err := matchPattern(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range found {
-			if file.Location = folders.locate(file.Path); !seen[file.Location] {
+			if file.Location = folders.Locate(file.Path); !seen[file.Location] {
 				seen[file.Location] = true
 				matched = append(matched, file)
 			}
@@ -44,7 +46,7 @@ func Match(ctx context.Context, patterns ...string) ([]File, error) {
 }
 
 func matchPattern(ctx context.Context, pattern string) ([]File, error) {
-	system, err := FileSystemOf(pattern)
+	system, err := vfs.Of(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +60,7 @@ func matchPattern(ctx context.Context, pattern string) ([]File, error) {
 	case err == nil:
 		err = m.add(ctx, entry, 0)
 	case wildcard >= 0:
-		dir := Dir(pattern[:wildcard])
+		dir := vfs.Dir(pattern[:wildcard])
 		err = m.glob(ctx, dir, strings.Split(strings.TrimSuffix(pattern[len(dir):], "/"), "/"), 0)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: %w", pattern, fs.ErrNotExist)
@@ -71,17 +73,17 @@ func matchPattern(ctx context.Context, pattern string) ([]File, error) {
 	}
 	slices.SortFunc(m.found, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	found := slices.Compact(m.found)
-	return found, markDatasets(ctx, system, found)
+	return found, staging.MarkDatasets(ctx, system, found)
 }
 
 type matcher struct {
-	system FileSystem
+	system vfs.FileSystem
 	found  []File
 }
 
 func hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
 
-func (m *matcher) list(ctx context.Context, dir string, depth int) ([]Entry, error) {
+func (m *matcher) list(ctx context.Context, dir string, depth int) ([]vfs.Entry, error) {
 	if depth > maxDepth {
 		return nil, fmt.Errorf("%s: folders are nested more than %d deep", dir, maxDepth)
 	}
@@ -89,8 +91,8 @@ func (m *matcher) list(ctx context.Context, dir string, depth int) ([]Entry, err
 }
 
 // add includes a file, or everything in a folder.
-func (m *matcher) add(ctx context.Context, entry Entry, depth int) error {
-	if entry.Version == specialFile {
+func (m *matcher) add(ctx context.Context, entry vfs.Entry, depth int) error {
+	if entry.Version == vfs.Special {
 		return fmt.Errorf("%s is a pipe, a device or a broken link; an input must be a file", entry.Path)
 	}
 	if !entry.IsDir {
@@ -101,11 +103,11 @@ func (m *matcher) add(ctx context.Context, entry Entry, depth int) error {
 	if err != nil {
 		return err
 	}
-	if unfinished(children) {
-		return errUnfinished(entry.Path)
+	if err := staging.CheckFinished(entry.Path, children); err != nil {
+		return err
 	}
 	for _, child := range children {
-		if !hidden(Base(child.Path)) {
+		if !hidden(vfs.Base(child.Path)) {
 			if err := m.add(ctx, child, depth+1); err != nil {
 				return err
 			}
@@ -118,7 +120,7 @@ func (m *matcher) add(ctx context.Context, entry Entry, depth int) error {
 func (m *matcher) glob(ctx context.Context, dir string, segments []string, depth int) error {
 	segment, rest := segments[0], segments[1:]
 	if !doublestar.ValidatePattern(segment) {
-		return fmt.Errorf("%s: no such file, and not a valid glob", Join(dir, strings.Join(segments, "/")))
+		return fmt.Errorf("%s: no such file, and not a valid glob", vfs.Join(dir, strings.Join(segments, "/")))
 	}
 	children, err := m.list(ctx, dir, depth)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -129,7 +131,7 @@ func (m *matcher) glob(ctx context.Context, dir string, segments []string, depth
 		rest = segments
 	}
 	for _, child := range children {
-		name := Base(child.Path)
+		name := vfs.Base(child.Path)
 		switch {
 		case err != nil:
 			return err
@@ -141,45 +143,4 @@ func (m *matcher) glob(ctx context.Context, dir string, segments []string, depth
 		}
 	}
 	return err
-}
-
-// markDatasets gives part files the id that their folder's _SUCCESS holds.
-func markDatasets(ctx context.Context, system FileSystem, found []File) (err error) {
-	datasets := map[string]string{}
-	for i, file := range found {
-		if !isPart(Base(file.Path)) {
-			continue
-		}
-		dir := Dir(file.Path)
-		if _, ok := datasets[dir]; !ok {
-			if datasets[dir], err = readDataset(ctx, system, dir); err != nil {
-				return err
-			}
-		}
-		found[i].Dataset = datasets[dir]
-	}
-	return nil
-}
-
-// readDataset returns the id of the output in a folder, or "" if it has none.
-func readDataset(ctx context.Context, system FileSystem, dir string) (string, error) {
-	marker, err := system.Stat(ctx, Join(dir, successName))
-	if errors.Is(err, fs.ErrNotExist) {
-		if _, err := system.Stat(ctx, Join(dir, temporaryName)); err == nil {
-			return "", errUnfinished(dir)
-		}
-		return "", nil
-	} else if err != nil || marker.Size == 0 {
-		return "", err
-	}
-	r, err := system.Open(ctx, marker.File, 0, min(marker.Size, 256))
-	if err != nil {
-		return "", err
-	}
-	defer r.Close()
-	text, err := io.ReadAll(r)
-	if id, ours := strings.CutPrefix(string(text), successPrefix); ours {
-		return strings.TrimSpace(id), err
-	}
-	return "", err
 }

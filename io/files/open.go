@@ -11,9 +11,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/sheaf/sheaf/internal/compression"
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/readahead"
-	"github.com/sheaf/sheaf/io/files/internal/compression"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
 // Open returns a file's whole contents, decompressed. It is for headers and
@@ -92,7 +93,7 @@ func decodeText(raw io.ReadCloser) (io.ReadCloser, error) {
 // requests, so that a reader which stops early has fetched little beyond.
 type rangeReader struct {
 	ctx    context.Context
-	system FileSystem
+	system vfs.FileSystem
 	file   File
 	offset int64
 	// The bytes in [start, end) will be wanted, and count as progress.
@@ -106,7 +107,7 @@ type rangeReader struct {
 const firstStep = 1 << 10
 
 func newRangeReader(ctx context.Context, file File, offset int64) (*rangeReader, error) {
-	system, err := FileSystemOf(file.Path)
+	system, err := vfs.Of(file.Path)
 	return &rangeReader{ctx: ctx, system: system, file: file, offset: offset, step: firstStep}, err
 }
 

@@ -13,9 +13,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/rtrackers/offsetrange"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/compression"
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/travel"
-	"github.com/sheaf/sheaf/io/files/internal/compression"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
 // DefaultSplitSize is the size of a file split unless an option sets another.
@@ -98,7 +99,7 @@ type readFn[F Format[B], B any] struct {
 }
 
 func (fn *readFn[F, B]) Describe(plan *job.Plan) {
-	Declare(plan, fn.Files...)
+	vfs.Declare(plan, fn.Files...)
 	for _, file := range fn.Files {
 		plan.Bytes += file.Size
 	}

@@ -82,7 +82,8 @@ func (*showRejectFn) Describe(plan *job.Plan) {
 }
 
 // ProcessElement quotes the data, which may hold a terminal's control codes.
-func (*showRejectFn) ProcessElement(record BadRecord, _ noOutput) error {
+// Prism spins on a stage with no output, hence the emitter.
+func (*showRejectFn) ProcessElement(record BadRecord, _ func(bool)) error {
 	_, err := fmt.Fprintf(os.Stderr, "%v; skipped %q\n", record, record.Data)
 	return err
 }

@@ -1,22 +1,28 @@
 package files
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"io"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
-	"github.com/sheaf/sheaf/internal/job"
-	"github.com/sheaf/sheaf/internal/travel"
-	"github.com/sheaf/sheaf/io/files/internal/compression"
+	"github.com/sheaf/sheaf/internal/compression"
+	"github.com/sheaf/sheaf/internal/staging"
 )
 
-func init() {
-	travel.Register[shardFn]()
-	batch.RegisterMap[*compressor]()
+func init() { batch.RegisterMap[*compressor]() }
+
+// WriteOptions are the options of every file sink.
+type WriteOptions struct {
+	// Overwrite replaces existing output, once the new output is whole. In a
+	// folder it removes only part files and _SUCCESS.
+	Overwrite bool
+	// Compression is "gzip", "bzip2", "zstd" or "xz". The default is the one that
+	// the path's extension names, or else none.
+	Compression string
+	// Folder makes the path a folder of part files, whatever its extension.
+	Folder bool
 }
 
 // Framing is what a format puts around its chunks. A file is Header, any of the
@@ -31,9 +37,10 @@ type Framing struct {
 // Write writes a bounded PCollection of []byte chunks, each a run of whole
 // encoded records. Empty input gives a file with only the header and footer.
 //
-// A path for which [IsOneFile] holds is one file. Any other is a folder of part
-// files, with _SUCCESS written last. Either appears whole or not at all, also
-// when bundles are retried. An empty path is standard output.
+// A path that ends in the extension of a format or a compression, such as .csv
+// or .gz, is one file. Any other is a folder of part files, with _SUCCESS written
+// last. Either appears whole or not at all, also when bundles are retried. An
+// empty path is standard output.
 //
 // Without compression, a chunk is written before its emit returns, and is not kept.
 func Write(s beam.Scope, chunks beam.PCollection, path string, framing Framing, opts WriteOptions) (err error) {
@@ -51,25 +58,23 @@ func Write(s beam.Scope, chunks beam.PCollection, path string, framing Framing, 
 		}
 	}
 	if path == "" {
-		writeStandardOutput(s, chunks, framing)
+		staging.Print(s, chunks, staging.Framing(framing))
 		return nil
 	}
-	to, err := NewDestination(context.Background(), path, opts)
+	to, err := staging.NewDestination(context.Background(), path, staging.Options{Overwrite: opts.Overwrite, Folder: opts.Folder})
 	if err != nil {
 		return err
 	}
-	shards := beam.ParDo(s, &shardFn{To: to, Framing: framing}, chunks)
-	return commit(s, shards, &commitFn{To: to, Framing: &framing})
+	return staging.Write(s, chunks, to, staging.Framing(framing))
 }
 
 // compress makes each chunk, and each piece of the framing, a stream of its own.
 func compress(s beam.Scope, chunks beam.PCollection, framing *Framing, name string) (beam.PCollection, error) {
-	codec, err := compression.ForWriting(name)
+	streams, err := compression.NewCompressor(name)
 	if err != nil {
 		return chunks, err
 	}
-	framing.Extension += codec.Extension
-	streams := compression.Compressor{Codec: codec}
+	framing.Extension += streams.Extension()
 	for _, piece := range []*[]byte{&framing.Header, &framing.Separator, &framing.Footer} {
 		// Even an empty header is a stream, so that an empty file is a valid one.
 		if len(*piece) > 0 || piece == &framing.Header {
@@ -84,11 +89,11 @@ func compress(s beam.Scope, chunks beam.PCollection, framing *Framing, name stri
 type compressor struct {
 	Name string
 
-	streams compression.Compressor
+	streams *compression.Compressor
 }
 
 func (c *compressor) Open(context.Context, *Results[[]byte]) (err error) {
-	c.streams.Codec, err = compression.ForWriting(c.Name)
+	c.streams, err = compression.NewCompressor(c.Name)
 	return err
 }
 
@@ -101,91 +106,4 @@ func (c *compressor) Map(_ context.Context, chunk []byte, out *Results[[]byte]) 
 		return err
 	}
 	return out.Emit(stream)
-}
-
-// A frame writes one file's framing around the chunks that it is given.
-type frame struct {
-	*Framing
-	out     *bufio.Writer
-	staged  *StagedWriter
-	hasBody bool
-}
-
-func (f *frame) begin(w io.Writer) error {
-	f.out = bufio.NewWriterSize(w, 32<<10)
-	_, err := f.out.Write(f.Header)
-	return err
-}
-
-func (f *frame) stage(ctx context.Context, to Destination) (err error) {
-	if f.staged, err = to.Create(ctx, ""); err != nil {
-		return err
-	}
-	return f.begin(f.staged)
-}
-
-// separate comes before each chunk.
-func (f *frame) separate() (err error) {
-	if f.hasBody {
-		_, err = f.out.Write(f.Separator)
-	}
-	f.hasBody = true
-	return err
-}
-
-func (f *frame) add(chunk []byte) error {
-	err := f.separate()
-	if err == nil {
-		_, err = f.out.Write(chunk)
-	}
-	return err
-}
-
-func (f *frame) end() error {
-	if _, err := f.out.Write(f.Footer); err != nil {
-		return err
-	}
-	return f.out.Flush()
-}
-
-func (f *frame) finish() (Staged, error) {
-	if err := f.end(); err != nil {
-		return Staged{}, err
-	}
-	return f.staged.Finish()
-}
-
-// shardFn stages one complete file for each bundle that has data.
-type shardFn struct {
-	To      Destination
-	Framing Framing
-
-	shard *frame
-}
-
-func (fn *shardFn) StartBundle(func(Staged)) { fn.shard = nil }
-
-func (fn *shardFn) ProcessElement(ctx context.Context, chunk []byte, _ func(Staged)) error {
-	if len(chunk) == 0 {
-		return nil
-	}
-	if fn.shard == nil {
-		fn.shard = &frame{Framing: &fn.Framing}
-		if err := fn.shard.stage(ctx, fn.To); err != nil {
-			return job.Fail(ctx, err)
-		}
-	}
-	return job.Fail(ctx, fn.shard.add(chunk))
-}
-
-func (fn *shardFn) FinishBundle(ctx context.Context, emit func(Staged)) error {
-	if fn.shard == nil {
-		return nil
-	}
-	staged, err := fn.shard.finish()
-	if err != nil {
-		return job.Fail(ctx, err)
-	}
-	emit(staged)
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/rdf/internal/codec"
 	"github.com/sheaf/sheaf/io/rdf/internal/ntriples"
@@ -135,7 +136,7 @@ func (f *fileFormat) Read(_ context.Context, split *files.Split[term.Batch]) err
 
 // location returns a file's IRI, which is the same however its path is spelt.
 func location(path string) string {
-	u := url.URL{Scheme: "file", Path: files.PlaceOf(path).Path}
+	u := url.URL{Scheme: "file", Path: vfs.PlaceOf(path).Path}
 	if scheme, rest, remote := strings.Cut(u.Path, "://"); remote {
 		u.Scheme = scheme
 		u.Host, u.Path, _ = strings.Cut(rest, "/")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/join"
@@ -82,7 +83,7 @@ func formatOfPath(name string) Format { return formats[strings.TrimPrefix(files.
 
 // compressed reports whether a path ends in a compression's extension.
 func compressed(name string) bool {
-	return files.Extension(name) != strings.ToLower(path.Ext(files.Base(name)))
+	return files.Extension(name) != strings.ToLower(path.Ext(vfs.Base(name)))
 }
 
 // Input is one side of a join.

@@ -24,7 +24,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	_ "github.com/sheaf/sheaf/io/files/gcs" // the staging location
 	"github.com/sheaf/sheaf/runners"
 	"github.com/sheaf/sheaf/runners/internal/beamflags"
@@ -112,7 +112,7 @@ func (s settings) check(ctx context.Context) error {
 		}
 		// Beam would try to create a bucket whose name was mistyped.
 		bucket, _, _ := strings.Cut(rest, "/")
-		system, err := files.FileSystemOf(path)
+		system, err := vfs.Of(path)
 		if err == nil {
 			_, err = system.Stat(ctx, "gs://"+bucket)
 		}

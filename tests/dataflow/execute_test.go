@@ -23,7 +23,7 @@ import (
 	df "google.golang.org/api/dataflow/v1b3"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/tests/internal/remote"
 )
 
@@ -62,7 +62,7 @@ func execute(t *testing.T, job *df.Job) ([]*df.MetricUpdate, error) {
 	binary := filepath.Join(t.TempDir(), "worker")
 	remote.Must(t, os.WriteFile(binary, download(t, staged.Location, staged.Sha256), 0o755))
 	defer os.Remove(binary)
-	system, err := files.FileSystemOf(staged.Location)
+	system, err := vfs.Of(staged.Location)
 	remote.Must(t, err)
 	remote.Must(t, system.RemoveAll(ctx, staged.Location)) // The fake holds it in memory.
 

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/accumulo/internal/rfile"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
@@ -47,7 +48,7 @@ type tablet struct {
 // IsTableFile reports, by its name, whether a file is an RFile or the metadata
 // of an export.
 func IsTableFile(file files.File) bool {
-	name := files.Base(file.Path)
+	name := vfs.Base(file.Path)
 	return name == rfile.ExportMetadata || strings.EqualFold(name[max(0, len(name)-3):], ".rf")
 }
 
@@ -58,18 +59,18 @@ func IsTableFile(file files.File) bool {
 func Tables(ctx context.Context, matched []files.File) (tables []Table, others []files.File, err error) {
 	exports := map[string]bool{}
 	for _, file := range matched {
-		if files.Base(file.Path) == rfile.ExportMetadata {
+		if vfs.Base(file.Path) == rfile.ExportMetadata {
 			t, err := openExport(ctx, file)
 			if err != nil {
 				return nil, nil, fmt.Errorf("%s: %w", file.Path, err)
 			}
-			tables, exports[files.Dir(file.Path)] = append(tables, t), true
+			tables, exports[vfs.Dir(file.Path)] = append(tables, t), true
 		}
 	}
 	var bare tablet
 	for _, file := range matched {
 		switch {
-		case exports[files.Dir(file.Path)] && (IsTableFile(file) || files.Base(file.Path) == "distcp.txt"):
+		case exports[vfs.Dir(file.Path)] && (IsTableFile(file) || vfs.Base(file.Path) == "distcp.txt"):
 		case IsTableFile(file):
 			bare.Files, bare.Tablet.Files = append(bare.Files, file), append(bare.Tablet.Files, rfile.File{Path: file.Path})
 		default:
@@ -90,18 +91,18 @@ func openExport(ctx context.Context, metadata files.File) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	system, err := files.FileSystemOf(metadata.Path)
+	system, err := vfs.Of(metadata.Path)
 	if err != nil {
 		return Table{}, err
 	}
-	dir := files.Dir(metadata.Path)
+	dir := vfs.Dir(metadata.Path)
 	entries, err := system.List(ctx, dir)
 	if err != nil {
 		return Table{}, err
 	}
 	beside := map[string]files.File{}
 	for _, entry := range entries {
-		beside[files.Base(entry.Path)] = entry.File
+		beside[vfs.Base(entry.Path)] = entry.File
 	}
 	table := Table{Name: export.Table, Source: cmp.Or(strings.TrimSuffix(dir, "/"), metadata.Path)}
 	for _, exported := range export.Tablets {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 )
 
@@ -51,7 +52,7 @@ type planner struct {
 }
 
 func (p *planner) Describe(plan *job.Plan) {
-	files.Declare(plan, p.Inputs...)
+	vfs.Declare(plan, p.Inputs...)
 	for _, file := range p.Inputs {
 		plan.Bytes += file.Size
 	}

@@ -20,11 +20,11 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/iterator"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files/internal/objects"
 )
 
-func init() { files.RegisterFileSystem("gs", objects.FileSystem{Store: sync.OnceValues(connect)}) }
+func init() { vfs.Register("gs", objects.FileSystem{Store: sync.OnceValues(connect)}) }
 
 // maxAttempts ends the retries of a request, which by default never end.
 const maxAttempts = 6

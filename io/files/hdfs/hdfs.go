@@ -23,21 +23,21 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
-func init() { files.RegisterFileSystem("hdfs", fileSystem{}) }
+func init() { vfs.Register("hdfs", fileSystem{}) }
 
 type fileSystem struct{}
 
 // Folders get Hadoop's default permissions, as files do from the client.
 const folderMode = 0o755
 
-func entry(url string, info fs.FileInfo) files.Entry {
+func entry(url string, info fs.FileInfo) vfs.Entry {
 	if info.IsDir() {
-		return files.Entry{File: files.File{Path: url}, IsDir: true}
+		return vfs.Entry{File: vfs.File{Path: url}, IsDir: true}
 	}
-	return files.Entry{File: files.File{Path: url, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixMilli(), 36)}}
+	return vfs.Entry{File: vfs.File{Path: url, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixMilli(), 36)}}
 }
 
 // failed makes an error name the whole URL, and keeps Java's stack trace out of it.
@@ -54,32 +54,32 @@ func failed(op, url string, err error) error {
 	return &fs.PathError{Op: op, Path: url, Err: err}
 }
 
-func (fileSystem) Stat(ctx context.Context, url string) (files.Entry, error) {
+func (fileSystem) Stat(ctx context.Context, url string) (vfs.Entry, error) {
 	client, name, err := connect(ctx, url)
 	var info fs.FileInfo
 	if err == nil {
 		info, err = client.Stat(name)
 	}
 	if err != nil {
-		return files.Entry{}, failed("stat", url, err)
+		return vfs.Entry{}, failed("stat", url, err)
 	}
 	return entry(url, info), nil
 }
 
-func (fileSystem) List(ctx context.Context, url string) ([]files.Entry, error) {
+func (fileSystem) List(ctx context.Context, url string) ([]vfs.Entry, error) {
 	client, name, err := connect(ctx, url)
 	var children []fs.FileInfo
 	if err == nil {
 		children, err = client.ReadDir(name)
 	}
-	entries := make([]files.Entry, len(children))
+	entries := make([]vfs.Entry, len(children))
 	for i, child := range children {
-		entries[i] = entry(files.Join(url, child.Name()), child)
+		entries[i] = entry(vfs.Join(url, child.Name()), child)
 	}
 	return entries, failed("list", url, err)
 }
 
-func (fileSystem) Open(ctx context.Context, file files.File, offset, length int64) (io.ReadCloser, error) {
+func (fileSystem) Open(ctx context.Context, file vfs.File, offset, length int64) (io.ReadCloser, error) {
 	client, name, err := connect(ctx, file.Path)
 	var r *hdfs.FileReader
 	if err == nil {
@@ -89,7 +89,7 @@ func (fileSystem) Open(ctx context.Context, file files.File, offset, length int6
 		return nil, failed("open", file.Path, err)
 	}
 	if now := entry(file.Path, r.Stat()); now.Size != file.Size || now.Version != file.Version {
-		err = files.ErrChanged
+		err = vfs.ErrChanged
 	} else {
 		_, err = r.Seek(offset, io.SeekStart)
 	}

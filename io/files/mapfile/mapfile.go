@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
 	"github.com/sheaf/sheaf/io/files/internal/sorted"
@@ -80,10 +81,10 @@ func Open(ctx context.Context, path string) (*Reader, error) {
 	}
 	r := new(Reader)
 	for _, data := range matched {
-		if files.Base(data.Path) != seq.MapData {
+		if vfs.Base(data.Path) != seq.MapData {
 			continue
 		}
-		p := part{path: files.Dir(data.Path)}
+		p := part{path: vfs.Dir(data.Path)}
 		index, ok := byPath[p.path+seq.MapIndex]
 		if !ok {
 			return nil, fmt.Errorf("%s: the MapFile has no index", p.path)
@@ -111,7 +112,7 @@ func Open(ctx context.Context, path string) (*Reader, error) {
 }
 
 func numberOf(folder string) int {
-	match := partNumber.FindStringSubmatch(files.Base(folder))
+	match := partNumber.FindStringSubmatch(vfs.Base(folder))
 	if match == nil {
 		return -1
 	}

@@ -26,11 +26,11 @@ import (
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files/internal/objects"
 )
 
-func init() { files.RegisterFileSystem("s3", objects.FileSystem{Store: sync.OnceValues(connect)}) }
+func init() { vfs.Register("s3", objects.FileSystem{Store: sync.OnceValues(connect)}) }
 
 func connect() (objects.Store, error) {
 	settings, err := config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}))

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
@@ -70,13 +71,13 @@ func Match(ctx context.Context, patterns ...string) ([]files.File, error) {
 	matched, err := files.Match(ctx, patterns...)
 	mapFiles := map[string]bool{}
 	for _, file := range matched {
-		if files.Base(file.Path) == seq.MapData {
-			mapFiles[files.Dir(file.Path)] = true
+		if vfs.Base(file.Path) == seq.MapData {
+			mapFiles[vfs.Dir(file.Path)] = true
 		}
 	}
 	return slices.DeleteFunc(matched, func(file files.File) bool {
-		name := files.Base(file.Path)
-		return (name == seq.MapIndex || name == "bloom") && mapFiles[files.Dir(file.Path)]
+		name := vfs.Base(file.Path)
+		return (name == seq.MapIndex || name == "bloom") && mapFiles[vfs.Dir(file.Path)]
 	}), err
 }
 

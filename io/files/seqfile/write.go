@@ -7,6 +7,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/internal/press"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
@@ -61,7 +62,7 @@ func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, valu
 		return err
 	}
 	if opts.Parts != 0 {
-		if files.IsOneFile(path) && !opts.Folder {
+		if staging.IsOneFile(path) && !opts.Folder {
 			return fmt.Errorf("%s names one file, but sorted parts need a folder", path)
 		}
 		return sorted.Write(s, batches, path, sorted.Output{Header: e.Header(), Parts: opts.Parts}, opts.Overwrite, group)

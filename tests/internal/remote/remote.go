@@ -21,6 +21,7 @@ import (
 
 	"github.com/sheaf/sheaf/cli"
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 )
 
@@ -94,7 +95,7 @@ func Counters(t testing.TB, args ...string) map[string]int64 {
 // Write stores a file in any file system, and returns its path.
 func Write(t testing.TB, path, text string) string {
 	t.Helper()
-	system, err := files.FileSystemOf(path)
+	system, err := vfs.Of(path)
 	Must(t, err)
 	w, err := system.Create(t.Context(), path)
 	Must(t, err)
@@ -133,7 +134,7 @@ func Lines(t testing.TB, path string) []string {
 // Exists reports whether there is a file or a folder at path.
 func Exists(t testing.TB, path string) bool {
 	t.Helper()
-	system, err := files.FileSystemOf(path)
+	system, err := vfs.Of(path)
 	Must(t, err)
 	if _, err = system.Stat(t.Context(), path); errors.Is(err, os.ErrNotExist) {
 		return false

@@ -1,4 +1,4 @@
-// Package contract is the test suite that every files.FileSystem passes.
+// Package contract is the test suite that every vfs.FileSystem passes.
 package contract
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 )
 
@@ -28,7 +29,7 @@ type Target struct {
 // Run tests the file system, alone and under pipelines. The package's TestMain
 // must call testkit.Main.
 func Run(t *testing.T, target Target) {
-	system, err := files.FileSystemOf(target.Root)
+	system, err := vfs.Of(target.Root)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +49,7 @@ func Run(t *testing.T, target Target) {
 		"AbandonedWrite": testAbandonedWrite,
 	} {
 		t.Run(name, func(t *testing.T) {
-			test(place{t, system, Target{files.Join(target.Root, name), target.Fetched}})
+			test(place{t, system, Target{vfs.Join(target.Root, name), target.Fetched}})
 		})
 	}
 }
@@ -56,11 +57,11 @@ func Run(t *testing.T, target Target) {
 // A place is one test's own folder.
 type place struct {
 	*testing.T
-	system files.FileSystem
+	system vfs.FileSystem
 	Target
 }
 
-func (p place) path(name string) string { return files.Join(p.Root, name) }
+func (p place) path(name string) string { return vfs.Join(p.Root, name) }
 
 func (p place) must(err error) {
 	p.Helper()
@@ -85,7 +86,7 @@ func (p place) put(name, data string) files.File {
 	return p.stat(name).File
 }
 
-func (p place) stat(name string) files.Entry {
+func (p place) stat(name string) vfs.Entry {
 	p.Helper()
 	entry, err := p.system.Stat(p.Context(), p.path(name))
 	p.must(err)
@@ -122,8 +123,8 @@ func (p place) names(dir string) (names []string) {
 	children, err := p.system.List(p.Context(), p.path(dir))
 	p.must(err)
 	for _, child := range children {
-		name := files.Base(child.Path)
-		if want := p.stat(files.Join(dir, name)); child != want {
+		name := vfs.Base(child.Path)
+		if want := p.stat(vfs.Join(dir, name)); child != want {
 			p.Errorf("List gives %+v, and Stat %+v", child, want)
 		}
 		if child.IsDir {

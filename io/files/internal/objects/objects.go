@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
 // ErrNoBucket is apart from fs.ErrNotExist, because no job can create a bucket.
@@ -48,7 +48,7 @@ type Store interface {
 	Delete(ctx context.Context, name Name) error
 }
 
-// FileSystem implements files.FileSystem.
+// FileSystem implements vfs.FileSystem.
 type FileSystem struct {
 	// Store returns the process's client. It is not called until a path is used.
 	Store func() (Store, error)
@@ -87,11 +87,11 @@ func blame(err *error, op, path string) {
 }
 
 // Stat prefers an object to a folder of the same name.
-func (f FileSystem) Stat(ctx context.Context, path string) (_ files.Entry, err error) {
+func (f FileSystem) Stat(ctx context.Context, path string) (_ vfs.Entry, err error) {
 	defer blame(&err, "stat", path)
 	store, name, err := f.resolve(path)
 	if err != nil {
-		return files.Entry{}, err
+		return vfs.Entry{}, err
 	}
 	if !name.isFolder() {
 		object, err := store.Stat(ctx, name)
@@ -106,15 +106,15 @@ func (f FileSystem) Stat(ctx context.Context, path string) (_ files.Entry, err e
 	if name.Key == "" {
 		return folder, nil
 	}
-	return files.Entry{}, fs.ErrNotExist
+	return vfs.Entry{}, fs.ErrNotExist
 }
 
-func entry(path string, object Object) files.Entry {
-	return files.Entry{File: files.File{Path: path, Size: object.Size, Version: object.Version}, IsDir: object.IsPrefix}
+func entry(path string, object Object) vfs.Entry {
+	return vfs.Entry{File: vfs.File{Path: path, Size: object.Size, Version: object.Version}, IsDir: object.IsPrefix}
 }
 
 // List leaves out the empty objects with which consoles and Hadoop mark folders.
-func (f FileSystem) List(ctx context.Context, dir string) (children []files.Entry, err error) {
+func (f FileSystem) List(ctx context.Context, dir string) (children []vfs.Entry, err error) {
 	defer blame(&err, "list", dir)
 	store, name, err := f.resolve(dir)
 	if err != nil {
@@ -134,7 +134,7 @@ func (f FileSystem) List(ctx context.Context, dir string) (children []files.Entr
 		if child != "/" { // as in "a//b", where the slash is all that names the folder
 			child = strings.TrimSuffix(child, "/")
 		}
-		children = append(children, entry(files.Join(dir, child), object))
+		children = append(children, entry(vfs.Join(dir, child), object))
 	}
 	if !exists {
 		return nil, fs.ErrNotExist
@@ -143,7 +143,7 @@ func (f FileSystem) List(ctx context.Context, dir string) (children []files.Entr
 }
 
 // Open resumes a transfer that is cut.
-func (f FileSystem) Open(ctx context.Context, file files.File, offset, length int64) (io.ReadCloser, error) {
+func (f FileSystem) Open(ctx context.Context, file vfs.File, offset, length int64) (io.ReadCloser, error) {
 	store, name, err := f.resolve(file.Path)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
 // maxStalls bounds the requests in a row that may end without a byte.
@@ -27,13 +27,13 @@ func (r *reader) request() error {
 	if err != nil {
 		// An object that has shrunk refuses the range.
 		if now, statErr := r.store.Stat(r.ctx, r.name); statErr == nil && now.Version != r.version {
-			return files.ErrChanged
+			return vfs.ErrChanged
 		}
 		return err
 	}
 	if version != r.version {
 		_ = body.Close()
-		return files.ErrChanged
+		return vfs.ErrChanged
 	}
 	r.body = body
 	return nil

@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/sheaf/sheaf/internal/compression"
+	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/internal/compression"
 )
 
 // A Scanner cuts a file with sync markers into chunks of type C.
@@ -104,7 +105,7 @@ func (r readerAt) ReadAt(p []byte, offset int64) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
-	system, err := files.FileSystemOf(r.file.Path)
+	system, err := vfs.Of(r.file.Path)
 	if err != nil {
 		return 0, err
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
@@ -58,7 +59,7 @@ func Write(s beam.Scope, batches beam.PCollection, path string, output Output, o
 	if err := batch.Expect[seq.Batch](batches); err != nil {
 		return err
 	}
-	to, err := files.NewDestination(context.Background(), path, files.WriteOptions{Overwrite: overwrite, Folder: true})
+	to, err := staging.NewDestination(context.Background(), path, staging.Options{Overwrite: overwrite, Folder: true})
 	if err != nil {
 		return err
 	}
@@ -72,7 +73,7 @@ func Write(s beam.Scope, batches beam.PCollection, path string, output Output, o
 		empty[i].Part = i
 	}
 	keyed := beam.ParDo(s, byPart, beam.Flatten(s, runs, beam.CreateList(s, empty)))
-	return files.Commit(s, beam.ParDo(s, &writeFn{Output: output, To: to}, beam.GroupByKey(s, keyed)), to)
+	return staging.Commit(s, beam.ParDo(s, &writeFn{Output: output, To: to}, beam.GroupByKey(s, keyed)), to)
 }
 
 // A run is sorted records of one part.
@@ -135,10 +136,10 @@ func (p *partitioner) Close(_ context.Context, out *files.Results[run]) error {
 
 type writeFn struct {
 	Output Output
-	To     files.Destination
+	To     staging.Destination
 }
 
-func (fn *writeFn) ProcessElement(ctx context.Context, part int, next func(*seq.Batch) bool, emit func(files.Staged)) error {
+func (fn *writeFn) ProcessElement(ctx context.Context, part int, next func(*seq.Batch) bool, emit func(staging.File)) error {
 	staged, err := fn.write(ctx, fmt.Sprintf("part-r-%05d", part), next)
 	if err != nil {
 		return job.Fail(ctx, err)
@@ -154,7 +155,7 @@ type recordWriter interface {
 	io.Closer
 }
 
-func (fn *writeFn) write(ctx context.Context, name string, next func(*seq.Batch) bool) (staged []files.Staged, err error) {
+func (fn *writeFn) write(ctx context.Context, name string, next func(*seq.Batch) bool) (staged []staging.File, err error) {
 	key, err := writable.LookupKey(fn.Output.Header.KeyClass)
 	if err != nil {
 		return nil, err
@@ -173,7 +174,7 @@ func (fn *writeFn) write(ctx context.Context, name string, next func(*seq.Batch)
 	if fn.Output.MapFiles {
 		names = []string{name + "/" + seq.MapData, name + "/" + seq.MapIndex}
 	}
-	outs := make([]*files.StagedWriter, len(names))
+	outs := make([]*staging.Writer, len(names))
 	for i, name := range names {
 		if outs[i], err = fn.To.Create(ctx, name); err != nil {
 			return nil, err

@@ -1,4 +1,7 @@
-package files
+// Package staging makes file output appear whole or not at all. Sinks write to a
+// temporary folder, each attempt at a path of its own, and one last step moves
+// the files of the attempts that succeeded into place.
+package staging
 
 import (
 	"context"
@@ -7,30 +10,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/sheaf/sheaf/io/files/internal/compression"
+	"github.com/sheaf/sheaf/internal/compression"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
-// A job stages its files in a folder of its own below temporaryName, and moves
-// them into place when it has them all. successName is written last. It holds
-// successPrefix, which carries the version of this layout, and the dataset's id.
-const (
-	temporaryName = "_temporary"
-	successName   = "_SUCCESS"
-	successPrefix = "sheaf-dataset/1 "
-)
-
-// WriteOptions are the options of every file sink.
-type WriteOptions struct {
-	// Overwrite replaces existing output, once the new output is whole. In a
-	// folder it removes only part files and _SUCCESS.
+// Options say what an output path stands for, and whether it may exist.
+type Options struct {
+	// Overwrite replaces existing output, once the new output is whole.
 	Overwrite bool
-	// Compression is "gzip", "bzip2", "zstd" or "xz". The default is the one that
-	// the path's extension names, or else none.
-	Compression string
 	// Folder makes the path a folder of part files, whatever its extension.
 	Folder bool
 }
@@ -43,21 +34,7 @@ var formatExtensions = strings.Fields(`.avro .csv .json .jsonl .jsonld .n3 .ndjs
 // extension of a format or of a compression. Any other path is a folder.
 func IsOneFile(path string) bool {
 	return !strings.HasSuffix(path, "/") &&
-		(compression.OfName(path) != nil || slices.Contains(formatExtensions, Extension(path)))
-}
-
-var isPart = regexp.MustCompile(`^part-([mr]-)?[0-9]{5,}(\.[0-9A-Za-z]+)*$`).MatchString
-
-// unfinished reports whether a folder holds the output of a job that has not ended well.
-func unfinished(children []Entry) bool {
-	has := func(name string) bool {
-		return slices.ContainsFunc(children, func(e Entry) bool { return Base(e.Path) == name })
-	}
-	return has(temporaryName) && !has(successName)
-}
-
-func errUnfinished(dir string) error {
-	return fmt.Errorf("%s is the output of a job that has not finished: it has %s and no %s", dir, temporaryName, successName)
+		(compression.OfName(path) != nil || slices.Contains(formatExtensions, strings.ToLower(filepath.Ext(path))))
 }
 
 // A Destination is a checked output path, with a place to stage files for it.
@@ -73,9 +50,9 @@ type Destination struct {
 }
 
 // NewDestination checks that a job may write to path.
-func NewDestination(ctx context.Context, path string, opts WriteOptions) (Destination, error) {
+func NewDestination(ctx context.Context, path string, opts Options) (Destination, error) {
 	d := Destination{Path: path, OneFile: !opts.Folder && IsOneFile(path), Job: randomName()}
-	system, err := FileSystemOf(path)
+	system, err := vfs.Of(path)
 	if err != nil {
 		return d, err
 	}
@@ -89,7 +66,7 @@ func NewDestination(ctx context.Context, path string, opts WriteOptions) (Destin
 		return d, nil
 	case err != nil:
 		return d, err
-	case d.OneFile && (entry.IsDir || entry.Version == specialFile):
+	case d.OneFile && (entry.IsDir || entry.Version == vfs.Special):
 		return d, fmt.Errorf("%s exists and is not a file", path)
 	case !d.OneFile && !entry.IsDir:
 		return d, fmt.Errorf("%s exists and is not a folder; an output is one file only if it ends in a format's extension", path)
@@ -109,13 +86,13 @@ func randomName() string { return strings.ToLower(rand.Text()[:16]) }
 // temporary returns the folder in which all jobs for this path stage their files.
 func (d Destination) temporary() string {
 	if d.OneFile {
-		return Dir(d.Path) + "." + Base(d.Path) + temporaryName
+		return vfs.Dir(d.Path) + "." + vfs.Base(d.Path) + temporaryName
 	}
-	return Join(d.Path, temporaryName)
+	return vfs.Join(d.Path, temporaryName)
 }
 
-// A Staged file is complete, and waits for [Commit].
-type Staged struct {
+// A File is staged and complete, and waits for [Commit].
+type File struct {
 	Path string
 	// Name is the file's path within the output folder, such as "part-r-00000" or
 	// "part-r-00000/index". Its first element must be a Hadoop part name.
@@ -123,22 +100,22 @@ type Staged struct {
 	Size int64
 }
 
-// A StagedWriter writes one staged file. It is not buffered.
-type StagedWriter struct {
+// A Writer writes one staged file. It is not buffered.
+type Writer struct {
 	w      io.WriteCloser
 	cancel context.CancelFunc
-	staged Staged
+	staged File
 	output string
 }
 
 // Create starts a staged file. Each call has a path of its own, so a bundle that
 // is retried does not disturb the files of another attempt.
-func (d Destination) Create(ctx context.Context, name string) (*StagedWriter, error) {
-	system, err := FileSystemOf(d.Path)
+func (d Destination) Create(ctx context.Context, name string) (*Writer, error) {
+	system, err := vfs.Of(d.Path)
 	if err != nil {
 		return nil, err
 	}
-	path := Join(d.temporary(), d.Job+"/"+randomName())
+	path := vfs.Join(d.temporary(), d.Job+"/"+randomName())
 	ctx, cancel := context.WithCancel(ctx)
 	w, err := system.Create(ctx, path)
 	if err != nil {
@@ -148,7 +125,7 @@ func (d Destination) Create(ctx context.Context, name string) (*StagedWriter, er
 	// A failed bundle is not told; the end of its context closes the file.
 	w = &closeOnce{WriteCloser: w}
 	context.AfterFunc(ctx, func() { _ = w.Close() })
-	return &StagedWriter{w: w, cancel: cancel, staged: Staged{Path: path, Name: name}, output: d.Path}, nil
+	return &Writer{w: w, cancel: cancel, staged: File{Path: path, Name: name}, output: d.Path}, nil
 }
 
 // cannotWrite names the output that the user chose, rather than a staged file.
@@ -159,7 +136,7 @@ func cannotWrite(output string, err error) error {
 	return fmt.Errorf("cannot write %s: %w", output, err)
 }
 
-func (w *StagedWriter) Write(p []byte) (int, error) {
+func (w *Writer) Write(p []byte) (int, error) {
 	n, err := w.w.Write(p)
 	w.staged.Size += int64(n)
 	if err != nil {
@@ -169,10 +146,10 @@ func (w *StagedWriter) Write(p []byte) (int, error) {
 }
 
 // Finish stores the file. The sink emits the result, for [Commit].
-func (w *StagedWriter) Finish() (Staged, error) {
+func (w *Writer) Finish() (File, error) {
 	defer w.cancel()
 	if err := w.w.Close(); err != nil {
-		return Staged{}, cannotWrite(w.output, err)
+		return File{}, cannotWrite(w.output, err)
 	}
 	return w.staged, nil
 }

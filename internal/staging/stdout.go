@@ -1,4 +1,4 @@
-package files
+package staging
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/internal/vfs"
 )
 
 func init() { travel.Register[printFn]() }
@@ -20,7 +21,8 @@ var printing = struct {
 	frames map[string]*frame
 }{frames: map[string]*frame{}}
 
-func writeStandardOutput(s beam.Scope, chunks beam.PCollection, framing Framing) {
+// Print writes a PCollection of []byte chunks to standard output.
+func Print(s beam.Scope, chunks beam.PCollection, framing Framing) {
 	beam.ParDo(s, &printFn{Sink: randomName(), Framing: framing}, chunks)
 }
 
@@ -54,7 +56,7 @@ func (fn *printFn) print(write func(*frame) error) error {
 	if f == nil {
 		f = &frame{Framing: &fn.Framing}
 		printing.frames[fn.Sink] = f
-		if err := f.begin(writeBehind(os.Stdout)); err != nil {
+		if err := f.begin(vfs.WriteBehind(os.Stdout)); err != nil {
 			return err
 		}
 	}

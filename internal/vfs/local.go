@@ -1,4 +1,4 @@
-package files
+package vfs
 
 import (
 	"cmp"
@@ -35,8 +35,8 @@ func isLink(path string) bool {
 
 func localVersion(info os.FileInfo) string { return strconv.FormatInt(info.ModTime().UnixNano(), 36) }
 
-// specialFile is the Version of a pipe or a device.
-const specialFile = "special"
+// Special is the Version of a pipe, a device or a broken link.
+const Special = "special"
 
 func (local) Stat(_ context.Context, path string) (Entry, error) {
 	info, err := os.Stat(localPath(path))
@@ -46,7 +46,7 @@ func (local) Stat(_ context.Context, path string) (Entry, error) {
 	case info.IsDir():
 		return Entry{File: File{Path: path}, IsDir: true}, nil
 	case !info.Mode().IsRegular():
-		return Entry{File: File{Path: path, Version: specialFile}}, nil
+		return Entry{File: File{Path: path, Version: Special}}, nil
 	}
 	return Entry{File: File{Path: path, Size: info.Size(), Version: localVersion(info)}}, nil
 }
@@ -61,7 +61,7 @@ func (l local) List(ctx context.Context, dir string) ([]Entry, error) {
 		path := Join(dir, child.Name())
 		if entries[i], err = l.Stat(ctx, path); err != nil {
 			// A broken link matters only if it is matched.
-			entries[i] = Entry{File: File{Path: path, Version: specialFile}}
+			entries[i] = Entry{File: File{Path: path, Version: Special}}
 		}
 	}
 	return entries, nil
@@ -107,7 +107,7 @@ func (local) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return writeBehind(file), nil
+	return WriteBehind(file), nil
 }
 
 func (local) Rename(_ context.Context, from, to string) error {

@@ -1,4 +1,6 @@
-package files
+// Package vfs is the one interface to local and remote file systems, with the
+// local one built in. The others register themselves when they are imported.
+package vfs
 
 import (
 	"context"
@@ -8,8 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/sheaf/sheaf/internal/job"
 )
 
 // ErrChanged is the error for a file that changed after it was matched.
@@ -44,72 +44,15 @@ type Entry struct {
 
 var fileSystems = map[string]FileSystem{"file": local{}}
 
-// RegisterFileSystem serves the paths that begin with scheme and "://". Call it from init.
-func RegisterFileSystem(scheme string, system FileSystem) { fileSystems[scheme] = system }
+// Register serves the paths that begin with scheme and "://". Call it from init.
+func Register(scheme string, system FileSystem) { fileSystems[scheme] = system }
 
-// FileSystemOf returns the file system that holds a path.
-func FileSystemOf(path string) (FileSystem, error) {
+// Of returns the file system that holds a path.
+func Of(path string) (FileSystem, error) {
 	system, ok := fileSystems[scheme(path)]
 	if !ok {
 		known := slices.Sorted(maps.Keys(fileSystems))
 		return nil, fmt.Errorf("%s: unknown kind of path; this program has %s://", path, strings.Join(known, "://, "))
 	}
 	return system, nil
-}
-
-func scheme(path string) string {
-	if scheme, _, ok := strings.Cut(path, "://"); ok && !strings.ContainsAny(scheme, `/\`) {
-		return scheme
-	}
-	return "file"
-}
-
-// canonical returns one spelling for all the paths of a file.
-func canonical(path string) string {
-	if scheme(path) == "file" {
-		return canonicalLocal(path)
-	}
-	return strings.TrimRight(path, "/")
-}
-
-// locator finds the canonical paths of many files, and resolves each folder once.
-type locator map[string]string
-
-func (l locator) locate(path string) string {
-	if scheme(path) != "file" || isLink(path) {
-		return canonical(path)
-	}
-	dir := Dir(path)
-	if _, ok := l[dir]; !ok {
-		l[dir] = canonical(dir)
-	}
-	return Join(l[dir], Base(path))
-}
-
-// PlaceOf describes a path to the runner.
-func PlaceOf(path string) job.Place { return File{Path: path}.place() }
-
-func (f File) place() job.Place {
-	place := job.Place{Name: f.Path, Path: f.location()}
-	if scheme(f.Path) == "file" {
-		place.Fix = "use a gs://, s3:// or hdfs:// path"
-	}
-	return place
-}
-
-// Declare tells the runner that a DoFn reads these files by itself, without
-// [Read]. Call it from the DoFn's Describe method.
-func Declare(plan *job.Plan, inputs ...File) {
-	for _, file := range inputs {
-		plan.Reads = append(plan.Reads, file.place())
-	}
-}
-
-func writeFile(ctx context.Context, system FileSystem, path string, data []byte) error {
-	w, err := system.Create(ctx, path)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(data)
-	return errors.Join(err, w.Close())
 }

@@ -1,4 +1,4 @@
-package files
+package vfs
 
 import (
 	"io"
@@ -11,11 +11,11 @@ import (
 // writeBehindStep is how much is written between two requests to the kernel.
 const writeBehindStep = 8 << 20
 
-// writeBehind returns a writer for a new file that sends its data on to the disk
+// WriteBehind returns a writer for a new file that sends its data on to the disk
 // and frees the page cache behind itself. A bulk output then reuses a few pages
 // rather than claiming fresh ones, which is slow in a virtual machine and pushes
 // the job's input out of the cache. A slow disk does not hold the writer up.
-func writeBehind(file *os.File) io.WriteCloser { return &behindWriter{file: file} }
+func WriteBehind(file *os.File) io.WriteCloser { return &behindWriter{file: file} }
 
 type behindWriter struct {
 	file     *os.File
