@@ -21,6 +21,7 @@ type env struct {
 	work    string // each contender's working folder, emptied before each run
 	binary  string
 	scale   float64
+	runner  string // for each case's first contender, if set
 }
 
 func newEnv(dir, binary string, scale float64) (*env, error) {
@@ -62,12 +63,6 @@ func (e *env) size(usual int) int { return max(int(float64(usual)*e.scale), 1) }
 
 // sheaf returns a command line of sheaf's.
 func (e *env) sheaf(args ...string) []string { return append([]string{e.binary}, args...) }
-
-// child returns the command line that runs one of children in a process of its own.
-func (e *env) child(name string, args ...string) []string {
-	self, _ := os.Executable()
-	return append([]string{self, "child", name}, args...)
-}
 
 // output returns the path of a file in the working folder.
 func (e *env) output(name string) string { return filepath.Join(e.work, name) }

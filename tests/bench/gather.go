@@ -109,7 +109,7 @@ func gatherChild(args []string) error {
 	}
 	defer t.Close()
 	to, opts := transforms.FileOutput{Path: "out.txt"}, transforms.GatherOptions{Reducer: transforms.LongSum}
-	return runGatherJob(func(s beam.Scope) error {
+	return runJob("direct", func(s beam.Scope) error {
 		switch args[2] {
 		case "wide":
 			return transforms.GatherTo(s, t, &pageTimes{}, to, opts)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/io/kiji/layout"
-	"github.com/sheaf/sheaf/runners"
 )
 
 // A gatherTable is a generated Kiji table, named default/NAME.
@@ -87,16 +86,7 @@ func (g gatherTable) load(e *env, url string, rows int) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(runGatherJob(func(s beam.Scope) error {
+	return errors.Join(runJob("direct", func(s beam.Scope) error {
 		return kiji.Import(s, t, []string{lines}, kiji.ImportOptions{})
 	}), t.Close())
-}
-
-func runGatherJob(build func(beam.Scope) error) error {
-	p, s := beam.NewPipelineWithRoot()
-	if err := build(s); err != nil {
-		return err
-	}
-	_, err := runners.Run(context.Background(), p, runners.Options{})
-	return err
 }

@@ -38,7 +38,7 @@ func storedName(name string) string { return "kiji.default.table." + name }
 // a row an element, goavro and stats.SumPerKey. It reads with sheaf's own scan.
 // Its arguments are a store and a table.
 func plainGather(args []string) error {
-	return runGatherJob(func(s beam.Scope) error {
+	return runJob("direct", func(s beam.Scope) error {
 		rows, err := table.Read(s, args[0], storedName(args[1]), table.ReadOptions{})
 		if err != nil {
 			return err

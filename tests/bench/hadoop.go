@@ -21,7 +21,6 @@ import (
 	"github.com/sheaf/sheaf/io/files/seqfile"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
-	"github.com/sheaf/sheaf/runners"
 )
 
 // The SequenceFile cases have LongWritable keys and Text values of 20 to 160
@@ -219,22 +218,13 @@ func tallySeqRecord(r seq.Record) {
 	hadoopSum.Add(seqSum(r.Key, r.Value))
 }
 
-func runHadoopJob(runner string, build func(beam.Scope) error) error {
-	p, s := beam.NewPipelineWithRoot()
-	if err := build(s); err != nil {
-		return err
-	}
-	_, err := runners.Run(context.Background(), p, runners.Options{Runner: runner})
-	return err
-}
-
 func readSeq(args []string) error {
 	form, runner, path := args[0], args[1], args[2]
 	defer func() { fmt.Println(hadoopCount.Load(), hadoopSum.Load()) }()
 	if form == "codec" {
 		return scanSeq(path, tallySeqBatch)
 	}
-	return runHadoopJob(runner, func(s beam.Scope) error {
+	return runJob(runner, func(s beam.Scope) error {
 		read, tally := seqfile.ReadBatches, any(tallySeqBatch)
 		if form == "plain" {
 			read, tally = seqfile.Read, tallySeqRecord
@@ -283,7 +273,7 @@ func writeSeq(args []string) (err error) {
 	if j.records, err = strconv.Atoi(args[3]); err != nil || j.form == "codec" {
 		return errors.Join(err, j.writeFile(out, text))
 	}
-	return runHadoopJob(j.runner, func(s beam.Scope) error {
+	return runJob(j.runner, func(s beam.Scope) error {
 		var firsts []int
 		for i := 0; i < j.records; i += seqStep {
 			firsts = append(firsts, i)

@@ -67,7 +67,7 @@ func tallySale(sale avroSale) {
 func readAvro(args []string) error {
 	reader, runner, path := args[0], args[1], args[2]
 	defer func() { fmt.Println(hadoopCount.Load(), hadoopSum.Load()) }()
-	return runHadoopJob(runner, func(s beam.Scope) (err error) {
+	return runJob(runner, func(s beam.Scope) (err error) {
 		var sales beam.PCollection
 		if reader == "beam" {
 			sales = avroio.Read(s, path, reflect.TypeFor[avroSale]())

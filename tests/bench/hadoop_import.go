@@ -78,7 +78,7 @@ func tallyCells(b accumulo.Batch) {
 
 func readRFiles(args []string) error {
 	defer func() { fmt.Println(hadoopCount.Load(), hadoopSum.Load()) }()
-	return runHadoopJob("direct", func(s beam.Scope) error {
+	return runJob("direct", func(s beam.Scope) error {
 		table, err := accumulo.Open(context.Background(), args...)
 		if err != nil {
 			return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -13,7 +12,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/sheaf/sheaf/join"
-	"github.com/sheaf/sheaf/runners"
 )
 
 type (
@@ -164,7 +162,7 @@ func joinChild(args []string) (err error) {
 		return err
 	}
 	beam.ParDo(s, digestPair, pairs)
-	_, err = runners.Run(context.Background(), p, runners.Options{Runner: runner})
+	err = runPipeline(runner, p)
 	fmt.Println(pairSum.Load())
 	return err
 }

@@ -18,8 +18,6 @@ import (
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 	"github.com/sheaf/sheaf/io/table"
-	"github.com/sheaf/sheaf/runners"
-	_ "github.com/sheaf/sheaf/runners/prism" // for kiji-copy
 )
 
 const kijiBenchTable = "kiji.default.table.bench"
@@ -211,7 +209,7 @@ func kijiCopy(ctx context.Context, from *kiji.Table, _ *table.Store, args []stri
 		err = write(s, to, beam.ParDo(s, convert, rows), kiji.WriteOptions{})
 	}
 	if err == nil {
-		_, err = runners.Run(ctx, p, runners.Options{Runner: args[2]})
+		err = runPipeline(args[2], p)
 	}
 	return errors.Join(err, to.Close())
 }

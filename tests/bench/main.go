@@ -43,12 +43,11 @@ type contender struct {
 	before func() error
 	// result digests the output. It must be the same for all contenders that have it.
 	result func() (string, error)
+	// runner, if set, replaces the runner of a command of sheaf's or of a child.
+	runner string
 	// missing, if set, says why the contender cannot run here.
 	missing error
 }
-
-// children are the jobs that use sheaf as a library. See env.child.
-var children = map[string]func(args []string) error{}
 
 func main() {
 	runners.Init()
@@ -73,6 +72,7 @@ func run() error {
 		list    = flag.Bool("list", false, "list the cases")
 		scale   = flag.Float64("scale", 1, "multiply the usual size of the inputs by this")
 		repeat  = flag.Int("repeat", 3, "report the median of this many runs; a run over ten seconds is not repeated")
+		runner  = flag.String("runner", "", "run sheaf, the first contender of each case, on this runner; the targets do not apply")
 		dir     = flag.String("dir", filepath.Join(cache, "sheaf-bench"), "keep inputs and peers here")
 		binary  = flag.String("sheaf", "", "measure this binary instead of building one")
 		save    = flag.String("save", "", "merge the results into this JSON file")
@@ -102,10 +102,14 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(e.scratch)
+	e.runner = *runner
 	var failures error
+	var all []row
+	defer func() { printRanking(all) }()
 	for _, c := range cases {
 		rows, err := e.compare(c, chosenPeers, *repeat)
 		printRows(rows)
+		all = append(all, rows...)
 		if err == nil && *save != "" {
 			err = saveRows(*save, rows)
 		}

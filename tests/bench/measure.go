@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -35,6 +37,7 @@ func (e *env) compare(c benchCase, peers *regexp.Regexp, repeat int) ([]row, err
 		return nil, err
 	}
 	contenders := all[:1]
+	contenders[0].runner = e.runner
 	for _, peer := range all[1:] {
 		if peer.missing != nil {
 			fmt.Printf("%s: %s is left out: %v\n", c.name, peer.name, peer.missing)
@@ -71,6 +74,9 @@ func (e *env) compare(c benchCase, peers *regexp.Regexp, repeat int) ([]row, err
 		if i > 0 {
 			rows[i].Ratio, rows[i].Target = rows[i].Wall/rows[0].Wall, who.target
 		}
+		if e.runner != "" {
+			rows[i].Case, rows[i].Target = c.name+" on "+e.runner, 0
+		}
 	}
 	return rows, nil
 }
@@ -88,6 +94,10 @@ func (e *env) measure(who contender) (r row, err error) {
 	}
 	usage := filepath.Join(e.scratch, "usage")
 	cmd := exec.Command("time", append([]string{"-f", "%M", "-o", usage}, who.command...)...)
+	cmd.Env = append(os.Environ(), runnerVariable+"="+who.runner)
+	if who.runner != "" && who.command[0] == e.binary {
+		cmd.Args = append(cmd.Args, "--runner", who.runner)
+	}
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = e.work, &stderr
 	if who.stdout != "" {
@@ -114,29 +124,19 @@ func (e *env) measure(who contender) (r row, err error) {
 	return r, err
 }
 
-// warm brings the files that a command names into the page cache, so that the
+// warm brings the files, folders and stores that a command names into the page cache, so that the
 // first contender does not read them from disk for the others.
 func warm(command []string) {
 	for _, arg := range command {
-		if f, err := os.Open(arg); err == nil {
-			_, _ = io.Copy(io.Discard, f)
-			f.Close()
-		}
-	}
-}
-
-func printRows(rows []row) {
-	for i, r := range rows {
-		if i == 0 {
-			fmt.Printf("%s (scale %g)\n", r.Case, r.Scale)
-		}
-		fmt.Printf("  %-28s %8.2f s wall %8.2f s CPU %7.0f MB", r.Contender, r.Wall, r.CPU, r.PeakMB)
-		if r.Ratio > 0 {
-			fmt.Printf(" %7.2fx", r.Ratio)
-		}
-		if r.Target > 0 {
-			fmt.Printf(" (target %gx%s)", r.Target, map[bool]string{true: ", MISSED"}[r.Ratio < r.Target])
-		}
-		fmt.Println()
+		_ = filepath.WalkDir(strings.TrimPrefix(arg, "local:"), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !filepath.IsAbs(path) || !entry.Type().IsRegular() {
+				return nil
+			}
+			if f, err := os.Open(path); err == nil {
+				_, _ = io.Copy(io.Discard, f)
+				f.Close()
+			}
+			return nil
+		})
 	}
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/sheaf/sheaf/io/rdf"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
-	"github.com/sheaf/sheaf/runners"
 )
 
 func init() {
@@ -155,7 +154,7 @@ func convertWithLibrary(args []string) error {
 		err = write(s, col, "", rdf.WriteOptions{})
 	}
 	if err == nil {
-		_, err = runners.Run(context.Background(), p, runners.Options{Runner: args[0]})
+		err = runPipeline(args[0], p)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +16,6 @@ import (
 	"github.com/sheaf/sheaf/io/rdf/rya"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
 	_ "github.com/sheaf/sheaf/io/table/local" // for the library's jobs
-	"github.com/sheaf/sheaf/runners"
 )
 
 // Python programs over an Oxigraph store, whose folder is the first argument.
@@ -138,7 +136,7 @@ func loadWithLibrary(args []string) error {
 		err = write(s, "local:store", col, rya.WriteOptions{})
 	}
 	if err == nil {
-		_, err = runners.Run(context.Background(), p, runners.Options{Runner: args[0]})
+		err = runPipeline(args[0], p)
 	}
 	return err
 }

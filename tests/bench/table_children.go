@@ -16,7 +16,6 @@ import (
 
 	"github.com/sheaf/sheaf/io/table"
 	_ "github.com/sheaf/sheaf/io/table/local"
-	"github.com/sheaf/sheaf/runners"
 )
 
 func init() {
@@ -156,7 +155,7 @@ func readTable(ctx context.Context, store *table.Store, args []string) error {
 		return err
 	}
 	beam.ParDo0(s, measure, col)
-	_, err = runners.Run(ctx, p, runners.Options{Runner: args[0]})
+	err = runPipeline(args[0], p)
 	fmt.Println(tableBytes.Load())
 	return err
 }
@@ -172,6 +171,5 @@ func copyTableRows(ctx context.Context, store *table.Store, args []string) error
 	if err := errors.Join(err, dest.CreateTable(ctx, benchTable), table.Write(s, dest.URL(), "t", rows, table.WriteOptions{})); err != nil {
 		return err
 	}
-	_, err = runners.Run(ctx, p, runners.Options{})
-	return err
+	return runPipeline("direct", p)
 }
