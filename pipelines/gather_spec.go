@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms"
 )
@@ -38,8 +39,8 @@ func (g Gather) parseOutput(job *gatherJob) error {
 	}
 	nsplits, kijiStyle := spec["nsplits"]
 	if kijiStyle {
-		if job.options.Parts, err = strconv.Atoi(nsplits); err != nil || job.options.Parts < 0 || job.options.Parts > transforms.MaxParts {
-			return fmt.Errorf("nsplits must be a number from 0 to %d", transforms.MaxParts)
+		if job.options.Parts, err = strconv.Atoi(nsplits); err != nil || job.options.Parts < 0 || job.options.Parts > shuffle.MaxParts {
+			return fmt.Errorf("nsplits must be a number from 0 to %d", shuffle.MaxParts)
 		}
 	}
 	switch {

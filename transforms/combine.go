@@ -5,8 +5,8 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
-	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 	"github.com/sheaf/sheaf/transforms/internal/store"
 )
 
@@ -15,18 +15,12 @@ func init() { batch.RegisterSideMap[*sorter]() }
 // sortBuffer is the size in bytes of the pairs that one goroutine groups at a time.
 var sortBuffer = 16 << 20
 
-// A sortedRun is pairs in key order, all for one part.
-type sortedRun struct {
-	Part  int64
-	Pairs []byte
-}
-
 // A sorter is the near end of the shuffle: it combines pairs, and cuts them
 // into sorted runs.
 type sorter struct {
-	Types    datum.PairType
+	Keys     *datum.Type
 	Parts    int
-	Sum      bool
+	Sum      shuffle.Sum
 	Combiner *step // may be nil
 
 	table    *shuffle.Table
@@ -39,21 +33,21 @@ func (m *sorter) Describe(plan *job.Plan) { m.Combiner.describe(plan) }
 func (m *sorter) Side(next store.Chunks) { store.LoadSide(m.Combiner.specs(), next) }
 
 // keep returns the sink for the combiner, whose pairs go back into the table.
-func (m *sorter) keep(out *batch.Output[sortedRun]) sink {
+func (m *sorter) keep(out *batch.Output[shuffle.Run]) sink {
 	return sink{counters: &out.Tally, pairs: func(pairs []byte) error {
 		m.combined = append(m.combined, pairs)
 		return nil
 	}}
 }
 
-func (m *sorter) Open(ctx context.Context, out *batch.Output[sortedRun]) (err error) {
-	if m.table = shuffle.NewTable(m.Types, m.Parts, m.Sum); m.Combiner != nil {
+func (m *sorter) Open(ctx context.Context, out *batch.Output[shuffle.Run]) (err error) {
+	if m.table = shuffle.NewTable(m.Keys, m.Parts, m.Sum); m.Combiner != nil {
 		m.combiner, err = m.Combiner.start(ctx, m.keep(out))
 	}
 	return err
 }
 
-func (m *sorter) Map(_ context.Context, pairs []byte, out *batch.Output[sortedRun]) error {
+func (m *sorter) Map(_ context.Context, pairs []byte, out *batch.Output[shuffle.Run]) error {
 	if m.table.Add(pairs); m.table.Size() < sortBuffer {
 		return nil
 	}
@@ -61,18 +55,18 @@ func (m *sorter) Map(_ context.Context, pairs []byte, out *batch.Output[sortedRu
 	if err := m.combine(out, false); err != nil || m.table.Size() < sortBuffer/2 {
 		return err
 	}
-	return m.emit(out)
+	return m.table.Flush(out.Emit)
 }
 
-func (m *sorter) Close(_ context.Context, out *batch.Output[sortedRun]) error {
+func (m *sorter) Close(_ context.Context, out *batch.Output[shuffle.Run]) error {
 	if err := m.combine(out, true); err != nil {
 		return err
 	}
-	return m.emit(out)
+	return m.table.Flush(out.Emit)
 }
 
 // combine replaces the table's pairs with what the combiner makes of them.
-func (m *sorter) combine(out *batch.Output[sortedRun], last bool) error {
+func (m *sorter) combine(out *batch.Output[shuffle.Run], last bool) error {
 	if m.combiner == nil {
 		return nil
 	}
@@ -86,14 +80,4 @@ func (m *sorter) combine(out *batch.Output[sortedRun], last bool) error {
 	}
 	m.combined = nil
 	return err
-}
-
-func (m *sorter) emit(out *batch.Output[sortedRun]) error {
-	defer m.table.Reset()
-	for part, pairs := range m.table.Runs() {
-		if err := out.Emit(sortedRun{int64(part), pairs}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/store"
@@ -19,9 +20,6 @@ func init() { batch.RegisterSideMap[*gatherMapper]() }
 
 // counterGroup is the group of a job's counters, the user's among them.
 const counterGroup = "gather"
-
-// MaxParts is the largest number of parts, as their five-digit names allow.
-const MaxParts = 100_000
 
 // GatherOptions are the options of [Gather], [GatherBatches] and [GatherTo]. The
 // zero value gathers every row, with no shuffle.
@@ -84,11 +82,12 @@ func gatherPairs(s beam.Scope, t *kiji.Table, g AnyGatherer, opts GatherOptions)
 }
 
 func bindJob(t *kiji.Table, g AnyGatherer, opts GatherOptions) (*steps, error) {
-	switch opts.Parts = cmp.Or(opts.Parts, 1); {
-	case t == nil:
+	if t == nil {
 		return nil, errors.New("a gatherer needs a table")
-	case opts.Parts < 1 || opts.Parts > MaxParts:
-		return nil, fmt.Errorf("the number of parts is %d, and must be from 1 to %d", opts.Parts, MaxParts)
+	}
+	opts.Parts = cmp.Or(opts.Parts, 1)
+	if err := shuffle.CheckParts(opts.Parts); err != nil {
+		return nil, err
 	}
 	return newSteps(context.Background(), g, t.StoreURL(), opts)
 }

@@ -3,9 +3,9 @@ package transforms
 import (
 	"iter"
 
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
-	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 )
 
 // A Gatherer turns the rows of a table into pairs of a K and a V. It is a

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/tally"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/literal"
-	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 	"github.com/sheaf/sheaf/transforms/internal/store"
 )
 
@@ -45,7 +45,7 @@ func runLiteral(ctx context.Context, job literal.Job) (result literal.Result, er
 	err = all.gatherer.gatherAll(ctx, to, rows)
 	for _, s := range []*step{all.combiner, all.reducer} {
 		if s != nil && err == nil {
-			groups := shuffle.NewTable(s.In, 1, false)
+			groups := shuffle.NewTable(s.In.Key, 1, shuffle.NoSum)
 			groups.Add(result.Pairs)
 			result.Pairs = nil
 			_, err = s.reduceAll(ctx, to, groups.Groups())

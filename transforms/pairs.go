@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
@@ -45,7 +46,7 @@ func Pairs[K, V any](b Batch) ([]Pair[K, V], error) {
 	}
 	var pairs []Pair[K, V]
 	keys, values := datum.NewCodec[K](types.Key), datum.NewCodec[V](types.Value)
-	for key, value := range datum.Pairs(b.Data) {
+	for key, value := range kv.All(b.Data) {
 		k, keyErr := keys.Decode(key)
 		v, valueErr := values.Decode(value)
 		if err := cmp.Or(keyErr, valueErr); err != nil {
@@ -87,7 +88,7 @@ type unpackFn struct {
 
 func (fn *unpackFn) ProcessElement(ctx context.Context, pairs []byte, emit func(beam.X, beam.Y)) error {
 	keys, values := fn.Types.Key.Decoder(fn.Key.T), fn.Types.Value.Decoder(fn.Value.T)
-	for key, value := range datum.Pairs(pairs) {
+	for key, value := range kv.All(pairs) {
 		k, keyErr := keys(key)
 		v, valueErr := values(value)
 		if keyErr != nil || valueErr != nil {

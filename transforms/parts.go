@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/internal/compression"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/tally"
 	"github.com/sheaf/sheaf/internal/vfs"
@@ -25,7 +26,7 @@ type producer func(write func(pairs []byte) error) error
 
 // write stages the files of one part.
 func (p *partFolder) write(ctx context.Context, part int, counters *tally.Tally, produce producer) ([]staging.File, error) {
-	name := fmt.Sprintf("part-r-%05d", part)
+	name := shuffle.PartName(part)
 	if p.Format.Name == format.Map {
 		return p.writeMap(ctx, name, counters, produce)
 	}

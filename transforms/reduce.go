@@ -2,23 +2,18 @@ package transforms
 
 import (
 	"context"
-	"errors"
-	"iter"
-	"math"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/travel"
-	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 	"github.com/sheaf/sheaf/transforms/internal/store"
 )
 
 func init() {
-	batch.RegisterUnpackKV[*byPart]()
-	batch.RegisterUnpackKV[*everyPart]()
 	travel.Register[reduceFn]()
 	travel.Register[sideReduceFn]()
 }
@@ -26,27 +21,19 @@ func init() {
 // KeysProcessed counts the keys that a reducer has been given.
 const KeysProcessed = "REDUCER_KEYS_PROCESSED"
 
-// mergeBuffer is the size in bytes past which a part is sorted on a worker's disk.
-var mergeBuffer = 128 << 20
-
 // reduce shuffles runs of pairs and reduces them. The result is runs of pairs
 // or, if there is a folder, its staged files.
 func (all *steps) reduce(s beam.Scope, pairs beam.PCollection, folder *partFolder) (reduced, staged beam.PCollection, err error) {
 	s = s.Scope("Reduce")
-	near := &sorter{Types: all.gatherer.Out, Parts: all.opts.Parts, Sum: all.sum, Combiner: all.combiner}
+	near := &sorter{Keys: all.gatherer.Out.Key, Parts: all.opts.Parts, Sum: all.sum, Combiner: all.combiner}
 	runs, err := batch.SideMap(s, pairs, all.side(s, all.combiner), near, counterGroup, nil)
 	if err != nil {
 		return reduced, staged, err
 	}
-	keyed, err := batch.UnpackKV(s, runs, &byPart{})
+	parts, err := shuffle.ByPart(s, runs, all.opts.Parts)
 	if err != nil {
 		return reduced, staged, err
 	}
-	seeds, err := batch.UnpackKV(s, beam.Impulse(s), &everyPart{all.opts.Parts})
-	if err != nil {
-		return reduced, staged, err
-	}
-	parts := beam.GroupByKey(s, beam.Flatten(s, keyed, seeds))
 	far := &sideReduceFn{reduceFn{Reducer: all.reducer, Folder: folder, Stage: batch.NewStage[partResult](counterGroup, nil)}}
 	if side := all.side(s, all.reducer); side.IsValid() {
 		reduced, staged = beam.ParDo2(s, far, parts, beam.SideInput{Input: side})
@@ -54,23 +41,6 @@ func (all *steps) reduce(s beam.Scope, pairs beam.PCollection, folder *partFolde
 		reduced, staged = beam.ParDo2(s, &far.Fn, parts)
 	}
 	return reduced, staged, nil
-}
-
-type byPart struct{}
-
-func (*byPart) Unpack(run sortedRun, emit func(int64, []byte)) error {
-	emit(run.Part, run.Pairs)
-	return nil
-}
-
-// everyPart makes each reducer run, and write its file, even if it has no keys.
-type everyPart struct{ Parts int }
-
-func (e *everyPart) Unpack(_ []byte, emit func(int64, []byte)) error {
-	for part := range e.Parts {
-		emit(int64(part), []byte{})
-	}
-	return nil
 }
 
 // A partResult is a run of pairs, or else a file.
@@ -100,16 +70,10 @@ func partEmitters(pairs func([]byte), file func(staging.File)) batch.Emitters[pa
 }
 
 func (fn *reduceFn) ProcessElement(ctx context.Context, part int64, next func(*[]byte) bool, pairs func([]byte), file func(staging.File)) error {
-	limit := mergeBuffer
-	if job.Serial(ctx) {
-		limit = math.MaxInt // The runner holds the runs in memory anyway.
-	}
-	runs := shuffle.NewMerger(fn.Reducer.In.Key, limit)
-	for run := []byte(nil); next(&run); run = nil {
-		if err := runs.Add(run); err != nil {
-			fn.Stage.Discard()
-			return job.Fail(ctx, errors.Join(err, runs.Close()))
-		}
+	runs, err := shuffle.Merge(ctx, fn.Reducer.In.Key, next)
+	if err != nil {
+		fn.Stage.Discard()
+		return job.Fail(ctx, err)
 	}
 	return job.Fail(ctx, fn.Stage.Go(ctx, 0, partEmitters(pairs, file), func(out *batch.Output[partResult]) error {
 		err := fn.reducePart(ctx, int(part), runs.Groups(), out)
@@ -124,7 +88,7 @@ func (fn *reduceFn) FinishBundle(ctx context.Context, pairs func([]byte), file f
 	return job.Fail(ctx, fn.Stage.Drain(ctx, partEmitters(pairs, file)))
 }
 
-func (fn *reduceFn) reducePart(ctx context.Context, part int, groups iter.Seq2[[]byte, shuffle.Values], out *batch.Output[partResult]) error {
+func (fn *reduceFn) reducePart(ctx context.Context, part int, groups shuffle.Groups, out *batch.Output[partResult]) error {
 	reduce := func(write func(pairs []byte) error) error {
 		keys, err := fn.Reducer.reduceAll(ctx, sink{counters: &out.Tally, pairs: write}, groups)
 		out.Add(KeysProcessed, keys)
@@ -141,7 +105,7 @@ func (fn *reduceFn) reducePart(ctx context.Context, part int, groups iter.Seq2[[
 }
 
 // reduceAll runs a fresh copy of the reducer over groups, and returns their number.
-func (s *step) reduceAll(ctx context.Context, to sink, groups iter.Seq2[[]byte, shuffle.Values]) (int64, error) {
+func (s *step) reduceAll(ctx context.Context, to sink, groups shuffle.Groups) (int64, error) {
 	t, err := s.start(ctx, to)
 	if err != nil {
 		return 0, err

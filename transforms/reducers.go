@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
-	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 )
 
 // The library's reducers take keys of any type, and keep them. The three sums

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 	"github.com/sheaf/sheaf/transforms/internal/store"
@@ -46,7 +47,7 @@ func (fn *chunkFn) ProcessElement(ctx context.Context, key beam.X, value beam.Y,
 	var keyErr, valueErr error
 	fn.key, keyErr = fn.Types.Key.Append(fn.key[:0], key)
 	fn.value, valueErr = fn.Types.Value.Append(fn.value[:0], value)
-	if fn.pairs = datum.AppendPair(fn.pairs, fn.key, fn.value); len(fn.pairs) >= batch.TargetSize {
+	if fn.pairs = kv.Append(fn.pairs, fn.key, fn.value); len(fn.pairs) >= batch.TargetSize {
 		fn.FinishBundle(emit)
 	}
 	return job.Fail(ctx, cmp.Or(keyErr, valueErr))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
@@ -131,7 +132,7 @@ func (m mapStore[K, V]) bind(_ context.Context, spec *store.Spec) (err error) {
 		if err := cmp.Or(keyErr, valueErr); err != nil {
 			return err
 		}
-		spec.Pairs = datum.AppendPair(spec.Pairs, key, value)
+		spec.Pairs = kv.Append(spec.Pairs, key, value)
 	}
 	return nil
 }

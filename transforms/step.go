@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/table"
@@ -62,8 +63,8 @@ func (s *step) describe(plan *job.Plan) {
 type steps struct {
 	request                     AnyGatherer // with its parameters
 	gatherer, combiner, reducer *step       // the last two may be nil
-	// sum says to add values up before the shuffle, in place of a combiner.
-	sum   bool
+	// sum is how values are added up before the shuffle, in place of a combiner.
+	sum   shuffle.Sum
 	notes []string
 	// sides are the PCollections of the stores that have one, by Spec.ID.
 	sides map[string]beam.PCollection
@@ -216,11 +217,9 @@ func (all *steps) checkShuffle() error {
 	switch {
 	case !pairs.Key.Schema.Ordered():
 		return fmt.Errorf("%s: keys of type %s cannot be sorted, since they hold a map", all.reducer.Title, pairs.Key.Name)
-	case all.combiner == nil:
-		all.sum = isSum(all.opts.Reducer)
-	case isSum(all.opts.Combiner):
-		all.sum, all.combiner = true, nil
-	case all.combiner.Out != pairs:
+	case isSum(all.opts.Combiner), all.combiner == nil && isSum(all.opts.Reducer):
+		all.sum, all.combiner = pairs.Value.Sum(), nil
+	case all.combiner != nil && all.combiner.Out != pairs:
 		return fmt.Errorf("%s: it turns pairs of %v into %v, and a combiner must keep their types", all.combiner.Title, pairs, all.combiner.Out)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
@@ -103,7 +104,7 @@ type putMaker struct {
 
 func (m *putMaker) Map(_ context.Context, pairs []byte, out *batch.Output[*kiji.PutBatch]) error {
 	puts, count := new(kiji.PutBatch), int64(0)
-	for key, value := range datum.Pairs(pairs) {
+	for key, value := range kv.All(pairs) {
 		var id, cells any
 		if err := cmp.Or(m.Types.Key.Decode(key, &id), m.Types.Value.Decode(value, &cells)); err != nil {
 			return err

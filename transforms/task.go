@@ -5,16 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"reflect"
 	"slices"
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/kv"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/tally"
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
-	"github.com/sheaf/sheaf/transforms/internal/shuffle"
 )
 
 // RowsProcessed counts the rows that a gatherer has been given.
@@ -130,7 +130,7 @@ func (t *task) fail(err error) {
 
 func (t *task) emit(key, value []byte) {
 	// Rows and keys end batches; only one that emits a great deal is cut in two.
-	if t.pairs = datum.AppendPair(t.pairs, key, value); len(t.pairs) >= 16*batch.TargetSize {
+	if t.pairs = kv.Append(t.pairs, key, value); len(t.pairs) >= 16*batch.TargetSize {
 		t.flush()
 	}
 }
@@ -184,7 +184,7 @@ func (t *task) gather(to sink, n int, row func(i int) kiji.Row) error {
 }
 
 // reduce runs the reducer on groups, and returns their number.
-func (t *task) reduce(to sink, groups iter.Seq2[[]byte, shuffle.Values]) (keys int64, err error) {
+func (t *task) reduce(to sink, groups shuffle.Groups) (keys int64, err error) {
 	var current []byte
 	err = t.call(to, func() error {
 		for key, values := range groups {

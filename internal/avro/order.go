@@ -69,14 +69,14 @@ func compare(s *Schema, a, b *input) int {
 
 // FloatRank returns a number that orders floats as Java does: -0 before 0, and
 // NaN last.
-func FloatRank(f float64) uint64 {
-	switch bits := math.Float64bits(f); {
+func FloatRank(f float64) int64 {
+	switch bits := int64(math.Float64bits(f)); {
 	case math.IsNaN(f):
-		return math.MaxUint64
-	case math.Signbit(f):
-		return ^bits
+		return math.MaxInt64
+	case bits < 0:
+		return bits ^ math.MaxInt64
 	default:
-		return bits | 1<<63
+		return bits
 	}
 }
 

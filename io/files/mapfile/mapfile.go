@@ -14,7 +14,7 @@ import (
 	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
-	"github.com/sheaf/sheaf/io/files/internal/sorted"
+	"github.com/sheaf/sheaf/io/files/internal/seqparts"
 	"github.com/sheaf/sheaf/io/files/seqfile"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
@@ -50,8 +50,8 @@ func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, valu
 	if err != nil {
 		return err
 	}
-	output := sorted.Output{Header: e.Header(), Parts: cmp.Or(opts.Parts, 1), MapFiles: true}
-	return sorted.Write(s.Scope("mapfile.WriteBatches"), batches, path, output, opts.Overwrite, "mapfile")
+	output := seqparts.Output{Header: e.Header(), Parts: cmp.Or(opts.Parts, 1), MapFiles: true}
+	return seqparts.Write(s.Scope("mapfile.WriteBatches"), batches, path, output, opts.Overwrite, "mapfile")
 }
 
 // A Reader looks keys up in MapFiles. It holds their indexes in memory, has

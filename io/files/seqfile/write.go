@@ -11,7 +11,7 @@ import (
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/internal/press"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
-	"github.com/sheaf/sheaf/io/files/internal/sorted"
+	"github.com/sheaf/sheaf/io/files/internal/seqparts"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
 )
@@ -65,7 +65,7 @@ func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, valu
 		if staging.IsOneFile(path) && !opts.Folder {
 			return fmt.Errorf("%s names one file, but sorted parts need a folder", path)
 		}
-		return sorted.Write(s, batches, path, sorted.Output{Header: e.Header(), Parts: opts.Parts}, opts.Overwrite, group)
+		return seqparts.Write(s, batches, path, seqparts.Output{Header: e.Header(), Parts: opts.Parts}, opts.Overwrite, group)
 	}
 	if err := ranged.CheckOutput(path); err != nil {
 		return err

@@ -243,3 +243,17 @@ func Double(src []byte) float64 { return math.Float64frombits(binary.LittleEndia
 func AppendDouble(dst []byte, v float64) []byte {
 	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v))
 }
+
+// PairType holds the types of a key and its value.
+type PairType struct{ Key, Value *Type }
+
+// PairOf returns the PairType of K and V.
+func PairOf[K, V any]() (p PairType, err error) {
+	if p.Key, err = Of[K](); err == nil {
+		p.Value, err = Of[V]()
+	}
+	return p, err
+}
+
+// String names the two Go types.
+func (p PairType) String() string { return "(" + p.Key.Name + ", " + p.Value.Name + ")" }

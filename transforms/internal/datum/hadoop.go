@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/io/files/writable"
 )
 
@@ -53,32 +54,33 @@ func (t *Type) Hash(key []byte) int32 {
 	}
 }
 
-// Rank returns a number that orders keys as Schema.Compare does, except that
-// different keys may have the same rank. Of a key that starts with a string or
-// bytes it skips so many of those, which the keys to order must share.
+// Part implements [shuffle.Order], as Hadoop's HashPartitioner does.
+func (t *Type) Part(key []byte, parts int) int { return writable.Partition(t.Hash(key), parts) }
+
+// Compare implements [shuffle.Order].
+func (t *Type) Compare(a, b []byte) int { return t.Schema.Compare(a, b) }
+
+// Rank implements [shuffle.Order].
 func (t *Type) Rank(key []byte, skip int) uint64 {
-	var payload []byte
 	switch t.Schema.Type {
 	case avro.Int, avro.Long:
-		return uint64(Long(key)) ^ 1<<63
+		return shuffle.RankInt(Long(key), skip)
 	case avro.String, avro.Bytes:
-		payload = Payload(key)
+		return shuffle.RankText(Payload(key), skip)
+	}
+	switch v := t.Schema.First(key); v.Type {
+	case avro.String, avro.Bytes, avro.Fixed:
+		return shuffle.RankText(v.Bytes, skip)
+	case avro.Float, avro.Double:
+		return shuffle.RankInt(avro.FloatRank(v.Float), skip)
 	default:
-		switch v := t.Schema.First(key); v.Type {
-		case avro.Float, avro.Double:
-			return avro.FloatRank(v.Float)
-		case avro.String, avro.Bytes, avro.Fixed:
-			payload = v.Bytes
-		default:
-			return uint64(v.Int) ^ 1<<63
-		}
+		return shuffle.RankInt(v.Int, skip)
 	}
-	if payload = payload[min(skip, len(payload)):]; len(payload) >= 8 {
-		return binary.BigEndian.Uint64(payload)
-	}
-	var head [8]byte
-	copy(head[:], payload)
-	return binary.BigEndian.Uint64(head[:])
+}
+
+// Sum returns the way to add up values of the type, which is a number.
+func (t *Type) Sum() shuffle.Sum {
+	return map[avro.Type]shuffle.Sum{avro.Int: shuffle.SumInt32, avro.Long: shuffle.SumInt64, avro.Double: shuffle.SumFloat64}[t.Schema.Type]
 }
 
 // AppendText appends a value of schema s as Hadoop's text output prints it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/internal/avro"
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
@@ -122,7 +123,7 @@ func (f *Format) Encoder() (Encoder, error) {
 		var records container.Batch
 		return func(pairs []byte) ([]byte, int, error) {
 			records = container.Batch{Data: records.Data[:0]}
-			for key, value := range datum.Pairs(pairs) {
+			for key, value := range kv.All(pairs) {
 				if records.Data = append(records.Data, key...); f.Name == AvroKV {
 					records.Data = append(records.Data, value...)
 				}
@@ -136,7 +137,7 @@ func (f *Format) Encoder() (Encoder, error) {
 	line := map[string]func(key, value []byte) error{Text: w.text, JSONLines: w.json, CSV: w.csv}[f.Name]
 	return func(pairs []byte) (_ []byte, count int, err error) {
 		w.out = w.out[:0]
-		for key, value := range datum.Pairs(pairs) {
+		for key, value := range kv.All(pairs) {
 			if err := line(key, value); err != nil {
 				return nil, 0, fmt.Errorf("cannot write the key %s as %s: %w", f.Types.Key.Show(key), f.Name, err)
 			}
@@ -150,7 +151,7 @@ func (f *Format) Encoder() (Encoder, error) {
 func (f *Format) Records(b *seq.Batch, pairs []byte) {
 	*b = seq.Batch{Data: b.Data[:0]}
 	var k, v []byte
-	for key, value := range datum.Pairs(pairs) {
+	for key, value := range kv.All(pairs) {
 		k, v = f.Types.Key.AppendWritable(k[:0], key), f.Types.Value.AppendWritable(v[:0], value)
 		b.Append(k, v)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
 
@@ -66,7 +67,7 @@ func readPairs(types datum.PairType, add adder, runs ...[]byte) error {
 	readKey := func(target any) error { return types.Key.Decode(key, target) }
 	readValue := func(target any) error { return types.Value.Decode(value, target) }
 	for _, run := range runs {
-		for key, value = range datum.Pairs(run) {
+		for key, value = range kv.All(run) {
 			if err := add(readKey, readValue); err != nil {
 				return err
 			}

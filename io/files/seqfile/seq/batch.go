@@ -84,10 +84,3 @@ func BatchOf(records ...Record) Batch {
 	}
 	return b
 }
-
-// Cut returns the first record of a batch that is not empty, and the others.
-func (b Batch) Cut() (first Record, rest Batch) {
-	first.Key, first.Value, rest.Data = cutRecord(b.Data)
-	rest.Count = b.Count - 1
-	return first, rest
-}

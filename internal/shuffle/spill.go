@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/sheaf/sheaf/transforms/internal/datum"
+	"github.com/sheaf/sheaf/internal/kv"
 )
 
 // spillBlock is how much of a spill is in memory at a time.
@@ -30,7 +30,7 @@ func writeSpill(h *heap) (_ *spill, err error) {
 	// Where the system allows this, not even a killed process leaves the file behind.
 	s.linked = os.Remove(s.file.Name()) != nil
 	for len(h.cursors) > 0 {
-		s.block = datum.AppendPair(s.block, h.cursors[0].key, h.cursors[0].value)
+		s.block = kv.Append(s.block, h.cursors[0].key, h.cursors[0].value)
 		if h.advance(); len(s.block) >= spillBlock || len(h.cursors) == 0 {
 			if _, err := s.file.Write(s.block); err != nil {
 				return nil, fmt.Errorf("cannot sort on disk: %w", errors.Join(err, s.close()))

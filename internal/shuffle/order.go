@@ -4,16 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"iter"
 	"slices"
 
-	"github.com/sheaf/sheaf/internal/avro"
-	"github.com/sheaf/sheaf/io/files/writable"
-	"github.com/sheaf/sheaf/transforms/internal/datum"
+	"github.com/sheaf/sheaf/internal/kv"
 )
-
-// Values yields the values of one key, once. Each is valid until the next.
-type Values = iter.Seq[[]byte]
 
 // A place is a group's position in the order of parts and keys.
 type place struct {
@@ -22,9 +16,9 @@ type place struct {
 }
 
 func (t *Table) placeOf(key []byte, group int) place {
-	p := place{rank: t.types.Key.Rank(key, 0), group: uint32(group)}
+	p := place{rank: t.keys.Rank(key, 0), group: uint32(group)}
 	if t.parts > 1 {
-		p.part = uint32(writable.Partition(t.types.Key.Hash(key), t.parts))
+		p.part = uint32(t.keys.Part(key, t.parts))
 	}
 	return p
 }
@@ -54,7 +48,7 @@ func (t *Table) sort(places []place, depth int) {
 			t.sort(tied, depth+8)
 		default:
 			t.warm(tied, true)
-			slices.SortFunc(tied, func(a, b place) int { return t.types.Key.Schema.Compare(t.keyAt(a), t.keyAt(b)) })
+			slices.SortFunc(tied, func(a, b place) int { return t.keys.Compare(t.keyAt(a), t.keyAt(b)) })
 		}
 	}
 }
@@ -62,13 +56,10 @@ func (t *Table) sort(places []place, depth int) {
 // rerank ranks places by their keys' text from depth on, and reports whether
 // there is any.
 func (t *Table) rerank(places []place, depth int) (more bool) {
-	if first := t.types.Key.Schema.First(t.keyAt(places[0])); first.Type != avro.String && first.Type != avro.Bytes {
-		return false
-	}
 	for chunk := range slices.Chunk(places, lookAhead) {
 		t.warm(chunk, true)
 		for i, p := range chunk {
-			chunk[i].rank = t.types.Key.Rank(t.keyAt(p), depth)
+			chunk[i].rank = t.keys.Rank(t.keyAt(p), depth)
 			more = more || chunk[i].rank != 0
 		}
 	}
@@ -89,9 +80,10 @@ func (w *walk) start(i int) []byte {
 		w.warm(w.order[i:min(i+lookAhead, len(w.order))], true)
 	}
 	g := &w.groups[w.order[i].group]
-	switch w.at, w.last = g.last, g.last; {
-	case !w.Table.sum:
-	case w.types.Value.Schema.Type == avro.Double:
+	w.at, w.last = g.last, g.last
+	switch w.Table.sum {
+	case NoSum:
+	case SumFloat64:
 		w.sum = binary.LittleEndian.AppendUint64(w.scratch[:0], g.sum)
 	default:
 		w.sum = binary.AppendVarint(w.scratch[:0], int64(g.sum))
@@ -111,7 +103,7 @@ func (w *walk) value() (value []byte, ok bool) {
 
 // Groups yields each key with its values, in the order of parts and then keys.
 // Afterwards the table must be Reset.
-func (t *Table) Groups() iter.Seq2[[]byte, Values] {
+func (t *Table) Groups() Groups {
 	return func(yield func([]byte, Values) bool) {
 		w := &walk{Table: t}
 		values := func(yield func([]byte) bool) {
@@ -131,31 +123,32 @@ func (t *Table) Groups() iter.Seq2[[]byte, Values] {
 // maxRun is the size at which a run is ended, so that no element is huge.
 const maxRun = 8 << 20
 
-// Runs yields the table as runs of pairs in key order, each with the part to
-// which Hadoop's HashPartitioner sends its keys. The caller may keep them.
-// Afterwards the table must be Reset.
-func (t *Table) Runs() iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		var (
-			w    = walk{Table: t}
-			run  []byte
-			part uint32
-		)
-		t.sort(t.order, 0)
-		for i, p := range t.order {
-			key := w.start(i)
-			for value, ok := w.value(); ok; value, ok = w.value() {
-				if p.part != part || len(run) >= maxRun {
-					if len(run) > 0 && !yield(int(part), bytes.Clone(run)) {
-						return
-					}
-					run, part = run[:0], p.part
-				}
-				run = datum.AppendPair(run, key, value)
-			}
+// Flush empties the table into runs, which emit may keep.
+func (t *Table) Flush(emit func(Run) error) error {
+	defer t.Reset()
+	var (
+		w    = walk{Table: t}
+		run  []byte
+		part uint32
+	)
+	end := func() error {
+		if len(run) == 0 {
+			return nil
 		}
-		if len(run) > 0 {
-			yield(int(part), bytes.Clone(run))
+		return emit(Run{int(part), bytes.Clone(run)})
+	}
+	t.sort(t.order, 0)
+	for i, p := range t.order {
+		key := w.start(i)
+		for value, ok := w.value(); ok; value, ok = w.value() {
+			if p.part != part || len(run) >= maxRun {
+				if err := end(); err != nil {
+					return err
+				}
+				run, part = run[:0], p.part
+			}
+			run = kv.Append(run, key, value)
 		}
 	}
+	return end()
 }

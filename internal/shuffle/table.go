@@ -1,25 +1,34 @@
-// Package shuffle holds both ends of a sorted shuffle of serialized pairs. Before
-// the runner's shuffle, a [Table] groups pairs and cuts them into one sorted run
-// for each part. After it, a [Merger] merges the runs of one part.
 package shuffle
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/sheaf/sheaf/internal/avro"
-	"github.com/sheaf/sheaf/transforms/internal/datum"
+	"github.com/sheaf/sheaf/internal/kv"
+)
+
+// A Sum is the type of values that a [Table] adds up. As in Avro, an integer is a
+// zigzag varint and a float is little-endian.
+type Sum uint8
+
+// The sums.
+const (
+	NoSum Sum = iota
+	SumInt32
+	SumInt64
+	SumFloat64
 )
 
 // A Table groups pairs by key, in flat arrays that the garbage collector need
 // not scan. It holds less than 4 GiB.
 type Table struct {
-	types datum.PairType
+	keys  Order
 	parts int
-	sum   bool
+	sum   Sum
 
 	groups []group // open addressing; the length is a power of two
 	order  []place // one for each group
@@ -46,11 +55,10 @@ type link struct {
 	next  uint32
 }
 
-// NewTable returns an empty table for so many parts. With sum it adds up the
-// values of a key, which must be ints, longs or doubles. A sum that would
-// overflow the values' type stays in several pieces.
-func NewTable(types datum.PairType, parts int, sum bool) *Table {
-	return &Table{types: types, parts: parts, sum: sum, groups: make([]group, 64)}
+// NewTable returns an empty table for so many parts. A sum that would overflow
+// its type stays in several pieces.
+func NewTable(keys Order, parts int, sum Sum) *Table {
+	return &Table{keys: keys, parts: parts, sum: sum, groups: make([]group, 64)}
 }
 
 // Size returns about how many bytes the pairs take.
@@ -73,7 +81,7 @@ func (t *Table) Add(pairs []byte) {
 		n := 0
 		for ; n < len(ahead) && len(pairs) > 0; n++ {
 			p := &ahead[n]
-			p.key, p.value, pairs = datum.CutPair(pairs)
+			p.key, p.value, pairs = kv.Cut(pairs)
 			p.tag = tagOf(p.key)
 		}
 		for i := range n {
@@ -106,20 +114,23 @@ func (t *Table) warm(places []place, keys bool) {
 
 func (t *Table) add(tag uint64, key, value []byte) {
 	g, isNew := t.find(tag, key)
-	switch kind := t.types.Value.Schema.Type; {
-	case !t.sum:
+	switch t.sum {
+	case NoSum:
 		t.link(g, value)
-	case kind != avro.Double:
-		old, n := int64(g.sum), datum.Long(value)
-		if sum := old + n; (sum > old) == (n > 0) && (kind == avro.Long || sum == int64(int32(sum))) {
+	case SumFloat64:
+		sum := math.Float64frombits(binary.LittleEndian.Uint64(value))
+		if !isNew {
+			sum += math.Float64frombits(g.sum)
+		}
+		g.sum = math.Float64bits(sum)
+	default:
+		old := int64(g.sum)
+		n, _ := binary.Varint(value)
+		if sum := old + n; (sum > old) == (n > 0) && (t.sum == SumInt64 || sum == int64(int32(sum))) {
 			g.sum = uint64(sum)
 		} else {
 			t.link(g, value)
 		}
-	case isNew:
-		g.sum = math.Float64bits(datum.Double(value))
-	default:
-		g.sum = math.Float64bits(math.Float64frombits(g.sum) + datum.Double(value))
 	}
 }
 

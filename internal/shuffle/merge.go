@@ -2,15 +2,17 @@ package shuffle
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"iter"
+	"math"
 
-	"github.com/sheaf/sheaf/transforms/internal/datum"
+	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/kv"
 )
 
 // A Merger merges runs that are each in key order.
 type Merger struct {
-	keys  *datum.Type
+	keys  Order
 	limit int
 
 	held    []*cursor // the runs in memory
@@ -19,12 +21,27 @@ type Merger struct {
 	err     error
 }
 
-// NewMerger returns a Merger that moves its runs to a temporary file whenever
-// it holds more than limit bytes of them.
-func NewMerger(keys *datum.Type, limit int) *Merger { return &Merger{keys: keys, limit: limit} }
+// MergeBuffer is the size in bytes past which a part is merged on a worker's disk.
+// Only tests change it.
+var MergeBuffer = 128 << 20
 
-// Add includes a run, which must not change afterwards.
-func (m *Merger) Add(run []byte) error {
+// Merge takes the runs of one part from the runner, on Beam's goroutine. The
+// Merger must be closed.
+func Merge(ctx context.Context, keys Order, next func(*[]byte) bool) (*Merger, error) {
+	m := &Merger{keys: keys, limit: MergeBuffer}
+	if job.Serial(ctx) {
+		m.limit = math.MaxInt // The runner holds the runs in memory anyway.
+	}
+	for run := []byte(nil); next(&run); run = nil {
+		if err := m.add(run); err != nil {
+			return nil, errors.Join(err, m.Close())
+		}
+	}
+	return m, nil
+}
+
+// add includes a run, which must not change afterwards.
+func (m *Merger) add(run []byte) error {
 	m.held = append(m.held, &cursor{rest: run})
 	if m.size += len(run); m.size <= m.limit {
 		return nil
@@ -39,7 +56,7 @@ func (m *Merger) Add(run []byte) error {
 
 // Groups yields each key, in order, with its values. It may be called once.
 // Check [Merger.Close] afterwards.
-func (m *Merger) Groups() iter.Seq2[[]byte, Values] {
+func (m *Merger) Groups() Groups {
 	return func(yield func([]byte, Values) bool) {
 		for _, file := range m.spilled {
 			m.held = append(m.held, &cursor{file: file})
@@ -116,7 +133,7 @@ func (h *heap) step(c *cursor) bool {
 	if len(c.rest) == 0 {
 		return false
 	}
-	c.key, c.value, c.rest = datum.CutPair(c.rest)
+	c.key, c.value, c.rest = kv.Cut(c.rest)
 	c.rank = h.keys.Rank(c.key, 0)
 	return true
 }
@@ -134,7 +151,7 @@ func (h *heap) less(a, b *cursor) bool {
 	if a.rank != b.rank {
 		return a.rank < b.rank
 	}
-	return !bytes.Equal(a.key, b.key) && h.keys.Schema.Compare(a.key, b.key) < 0
+	return !bytes.Equal(a.key, b.key) && h.keys.Compare(a.key, b.key) < 0
 }
 
 func (h *heap) sink(i int) {

@@ -1,4 +1,4 @@
-package shuffle
+package datum_test
 
 import (
 	"cmp"
@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sheaf/sheaf/internal/kv"
+	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/io/files/writable"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
@@ -21,36 +23,47 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// each goes through runs as a runner does.
+func each(runs [][]byte) func(*[]byte) bool {
+	return func(run *[]byte) bool {
+		if len(runs) == 0 {
+			return false
+		}
+		*run, runs = runs[0], runs[1:]
+		return true
+	}
+}
+
 // checkShuffle sends random pairs through tables and mergers of random sizes. Each
 // key must come out once, in order and in its part, with the sum that went in.
 func checkShuffle[K comparable](t *testing.T, newKey func(*rand.Rand) K, compare func(a, b K) int) {
 	t.Setenv("TMPDIR", t.TempDir())
+	defer func(size int) { shuffle.MergeBuffer = size }(shuffle.MergeBuffer)
 	types := must(datum.PairOf[K, int32]())
 	keys, values := datum.NewCodec[K](types.Key), datum.NewCodec[int32](types.Value)
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		mergers, want := make([]*Merger, 1+random.IntN(4)), map[K]int64{}
-		table := NewTable(types, len(mergers), seed%2 == 0)
-		for part := range mergers {
-			mergers[part] = NewMerger(types.Key, 1<<random.IntN(20))
-		}
+		parts, want := make([][][]byte, 1+random.IntN(4)), map[K]int64{}
+		table := shuffle.NewTable(types.Key, len(parts), []shuffle.Sum{shuffle.NoSum, types.Value.Sum()}[seed%2])
 		for range random.IntN(12) {
 			for range random.IntN(400) {
 				key, value := newKey(random), int32(random.Uint32())>>random.IntN(3)
 				want[key] += int64(value)
-				table.Add(datum.AppendPair(nil, must(keys.Append(nil, key)), must(values.Append(nil, value))))
+				table.Add(kv.Append(nil, must(keys.Append(nil, key)), must(values.Append(nil, value))))
 			}
-			for part, run := range table.Runs() {
-				must(0, mergers[part].Add(run))
-			}
-			table.Reset()
+			must(0, table.Flush(func(run shuffle.Run) error {
+				parts[run.Part] = append(parts[run.Part], run.Pairs)
+				return nil
+			}))
 		}
 		got := map[K]int64{}
-		for part, m := range mergers {
+		for part, runs := range parts {
+			shuffle.MergeBuffer = 1 << random.IntN(20)
+			m := must(shuffle.Merge(t.Context(), types.Key, each(runs)))
 			var order []K
 			for key, all := range m.Groups() {
 				k := must(keys.Decode(key))
-				if order = append(order, k); writable.Partition(types.Key.Hash(key), len(mergers)) != part {
+				if order = append(order, k); writable.Partition(types.Key.Hash(key), len(parts)) != part {
 					t.Fatalf("seed %d: %v is in part %d", seed, k, part)
 				}
 				for value := range all {
@@ -105,7 +118,9 @@ func TestShuffle(t *testing.T) {
 
 func TestAnUnwritableDiskIsAnError(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir()+"/missing")
-	err := NewMerger(must(datum.Of[int32]()), 0).Add(datum.AppendPair(nil, []byte{0}, nil))
+	defer func(size int) { shuffle.MergeBuffer = size }(shuffle.MergeBuffer)
+	shuffle.MergeBuffer = 0
+	_, err := shuffle.Merge(t.Context(), must(datum.Of[int32]()), each([][]byte{kv.Append(nil, []byte{0}, nil)}))
 	if err == nil || !strings.Contains(err.Error(), "cannot sort on disk") {
 		t.Errorf("got %v", err)
 	}
