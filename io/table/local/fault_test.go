@@ -121,7 +121,7 @@ func fullAfter(writes int64) (files vfs.FS, filled func() bool) {
 	var seen atomic.Int64
 	return errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		switch op.Kind {
-		case errorfs.OpCreate, errorfs.OpLink, errorfs.OpFileWrite, errorfs.OpFileSync, errorfs.OpFileSyncData:
+		case errorfs.OpCreate, errorfs.OpLink, errorfs.OpFileWrite, errorfs.OpFileWriteAt, errorfs.OpFileSync, errorfs.OpFileSyncData:
 			if seen.Add(1) > writes {
 				return &os.PathError{Op: "write", Path: op.Path, Err: syscall.ENOSPC}
 			}

@@ -10,7 +10,7 @@
 //
 //	DIR/sheaf-store.json  the format version, and each table's id and families
 //	DIR/cells/            a Pebble database with one key for each cell
-//	DIR/staging/          sorted files of bulk writes that have not committed
+//	DIR/staging/          scratch files of bulk writes that have not committed
 //
 // A cell's value is stored as it is, under this key:
 //
@@ -139,7 +139,7 @@ func (s *store) Close() error {
 		return nil
 	}
 	for name := range s.touched {
-		s.tidy(context.Background(), name, 0)
+		s.tidy(context.Background(), name, noLoad)
 	}
 	return s.engine.close()
 }

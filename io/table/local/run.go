@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 )
 
-// run collects puts for one table, to be sorted into one file.
+// run collects puts for one table, to be sorted and spilled.
 type run struct {
 	arena   []byte // for each put: the key, a 4-byte size, the value
 	entries []entry

@@ -33,10 +33,10 @@ func newSampler() pebble.BlockPropertyCollector { return new(sampler) }
 
 func (*sampler) Name() string { return samplesProperty }
 
-// AddPointKey is not shown values; stage adds their sizes itself.
+// AddPointKey is not shown values; writeSorted adds their sizes itself.
 func (s *sampler) AddPointKey(key sstable.InternalKey, _ []byte) error {
 	if s.due == 0 {
-		// Files of one load hold keys alike. Sampled in step, their samples
+		// Overlapping files hold keys alike. Sampled in step, their samples
 		// would fall in clumps.
 		s.due = 1 + int(crc32.ChecksumIEEE(key.UserKey)%sampleEvery)
 	}

@@ -1,8 +1,10 @@
 package local
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -14,11 +16,16 @@ import (
 type footprint struct {
 	Files int   `json:"files"`
 	Bytes int64 `json:"bytes"`
+	depth int   // the most files that overlap at one key, which a read must merge
 }
 
-// bytesPerExtraFile lets a large table gather more small files before they
-// justify rewriting it.
-const bytesPerExtraFile = 8 << 20
+const (
+	// bytesPerExtraFile lets a large table gather more small files before they
+	// justify rewriting it.
+	bytesPerExtraFile = 8 << 20
+	// maxDepth bounds what many writes in a row can add to the cost of a read.
+	maxDepth = 32
+)
 
 // outgrows reports whether a table that had the settled footprint is worth
 // rewriting. Growth by a factor keeps the total cost linear in what is written.
@@ -28,31 +35,42 @@ func (f footprint) outgrows(settled footprint) bool {
 
 func (s *store) footprint(t tableInfo) (f footprint, err error) {
 	levels, err := s.engine.SSTables(pebble.WithKeyRangeFilter(t.ID.start(), t.ID.end()))
+	var starts, ends [][]byte
 	for _, file := range slices.Concat(levels...) {
 		f.Files++
 		f.Bytes += int64(file.Size)
+		starts, ends = append(starts, file.Smallest.UserKey), append(ends, file.Largest.UserKey)
+	}
+	slices.SortFunc(starts, bytes.Compare)
+	slices.SortFunc(ends, bytes.Compare)
+	for i, start := range starts {
+		ended, _ := slices.BinarySearchFunc(ends, start, bytes.Compare)
+		f.depth = max(f.depth, i+1-ended)
 	}
 	return f, err
 }
 
+// noLoad tells tidy that no bulk write has just committed.
+const noLoad = math.MaxInt64
+
 // tidy takes the place of Pebble's compactions, which know nothing of versions
 // and TTLs and would rewrite every bulk load behind the next command's back.
-// It rewrites a table that has grown enough to hold much garbage or too many
-// files. loaded is the size on disk of a bulk write that has just committed.
+// It rewrites a table that has grown enough to hold much garbage, or has too many
+// files. beforeLoad is its size before a bulk write that has just committed.
 //
 // The table is whole whether or not this succeeds, so a failure, such as a
 // lack of space for the second copy, only puts it off. The caller holds s.mu.
-func (s *store) tidy(ctx context.Context, name string, loaded int64) {
+func (s *store) tidy(ctx context.Context, name string, beforeLoad int64) {
 	delete(s.touched, name)
 	t, err := s.table(name)
 	if err != nil {
 		return
 	}
 	now, err := s.footprint(t)
-	if err != nil || !now.outgrows(t.Settled) {
+	if err != nil || now.depth <= maxDepth && !now.outgrows(t.Settled) {
 		return
 	}
-	if mostlyNew := loaded >= now.Bytes*2/3; !mostlyNew {
+	if mostlyNew := beforeLoad <= now.Bytes/3; !mostlyNew || now.depth > maxDepth {
 		if s.rewrite(ctx, name, t) != nil {
 			return
 		}
@@ -64,14 +82,39 @@ func (s *store) tidy(ctx context.Context, name string, loaded int64) {
 	_ = s.publish(func(c *catalog) { c.Tables[name] = t })
 }
 
-// rewrite atomically replaces a table's files with one that holds only the
+// rewrite atomically replaces a table's files with a layer that holds only the
 // live cells of t's families. The caller holds s.mu.
 func (s *store) rewrite(ctx context.Context, name string, t tableInfo) error {
-	q := table.Query{Ranges: []table.Range{{}}}
+	samples, err := s.SampleKeys(ctx, name)
+	if err != nil {
+		return err
+	}
+	const minPart = 16 // samples
+	var parts []source
+	var from []byte
+	n := max(1, min(layerParts(), len(samples)/minPart))
+	for i := range n {
+		to := samples[(i+1)*len(samples)/n-1].Key // the last is empty, for the table's end
+		parts, from = append(parts, s.live(ctx, name, t, table.Range{Start: from, End: to})), to
+	}
+	files, err := s.stage(ctx, parts)
+	if err != nil {
+		return err
+	}
+	defer s.discard(files...)
+	return s.engine.guard(func() error {
+		_, err := s.engine.IngestAndExcise(ctx, files, nil, nil, t.span())
+		return err
+	})
+}
+
+// live returns the cells of t's families in some rows that a read would return.
+func (s *store) live(ctx context.Context, name string, t tableInfo, rows table.Range) source {
+	q := table.Query{Ranges: []table.Range{rows}}
 	for family := range t.Families {
 		q.Columns = append(q.Columns, table.Column{Family: family})
 	}
-	file, err := s.stage(func(set func(key, value []byte) error) error {
+	return func(set func(key, value []byte) error) error {
 		var key []byte
 		var setErr error
 		err := s.read(ctx, t.schema(name), q, batching{bytes: table.BatchSize}, func(b *table.Batch) bool {
@@ -85,13 +128,5 @@ func (s *store) rewrite(ctx context.Context, name string, t tableInfo) error {
 			return true
 		})
 		return cmp.Or(setErr, err)
-	})
-	if err != nil {
-		return err
 	}
-	defer s.discard(file)
-	return s.engine.guard(func() error {
-		_, err := s.engine.IngestAndExcise(ctx, []string{file.path}, nil, nil, t.span())
-		return err
-	})
 }

@@ -10,24 +10,38 @@ import (
 	"github.com/sheaf/sheaf/io/table"
 )
 
-// Larger runs make fewer files for a scan to merge, and take more memory.
 const (
-	maxRun      = 64 << 20  // weight of the puts sorted into one file
 	maxWaiting  = 128 << 20 // weight of the puts that wait, for all tables and writers
 	maxSorting  = 4         // runs being sorted at once, for all writers
 	batchWeight = 128       // of a batch apart from its bytes
 )
 
-// writer is the bulk write. It sorts runs of puts in the pool, writes each as a
-// file in Pebble's own format, and has Pebble adopt the files at Flush. Cells
-// are so written once, and a job that fails earlier leaves the tables as they were.
+// Tests lower these.
+var (
+	maxRun  = 64 << 20 // weight of the puts that are sorted at once
+	maxRuns = 512      // of a table that are merged at once; each takes a block of memory
+)
+
+// writer is the bulk write, an external sort. It sorts runs of puts in the pool
+// and spills them. Flush merges the runs into a layer of files in Pebble's own
+// format, and has Pebble adopt those. So a scan has nothing to merge, and a job
+// that fails earlier leaves the tables as they were.
 type writer struct {
 	store   *store
 	waiting map[string]*backlog
 	weight  int
 	closed  bool
+
+	loads   map[string]*load
 	sorting pool.Queue[struct{}]
-	sorted  []sortedRun // in the order of writing, which ingesting keeps
+	spill   *spill  // nil while there are no runs
+	layers  []layer // oldest first
+}
+
+// load is what a table has in the writer's files.
+type load struct {
+	id   tableID
+	runs []*spilledRun // oldest first; each is set when its task ends
 }
 
 // backlog holds the batches for one table that are in no file yet.
@@ -38,15 +52,9 @@ type backlog struct {
 	deletes      bool // some batch has deletes, so they must go through the log
 }
 
-type sortedRun struct {
-	table string
-	id    tableID
-	file  *stagedFile // set when its task ends
-}
-
 func (s *store) NewWriter() table.Writer {
 	s.writers.Add(1)
-	return &writer{store: s, waiting: map[string]*backlog{}}
+	return &writer{store: s, waiting: map[string]*backlog{}, loads: map[string]*load{}}
 }
 
 func (w *writer) Write(ctx context.Context, m *table.Mutations) error {
@@ -76,9 +84,7 @@ func (w *writer) Write(ctx context.Context, m *table.Mutations) error {
 
 func (b *backlog) large() bool { return b != nil && b.bytes+entrySize*b.cells > smallWrite }
 
-func (w *writer) inFiles(name string) bool {
-	return slices.ContainsFunc(w.sorted, func(r sortedRun) bool { return r.table == name })
-}
+func (w *writer) inFiles(name string) bool { return w.loads[name] != nil }
 
 func (w *writer) heaviestFirst() []string {
 	return slices.SortedFunc(maps.Keys(w.waiting), func(a, b string) int { return w.waiting[b].weight - w.waiting[a].weight })
@@ -92,23 +98,68 @@ func (w *writer) dispatch(ctx context.Context, name string) error {
 	if b.deletes || !b.large() && !w.inFiles(name) {
 		return s.change(ctx, name, func(t tableInfo) error { return s.apply(ctx, t.ID, b.batches...) })
 	}
-	t, err := s.table(name)
-	if err != nil {
-		return err
+	if !w.inFiles(name) {
+		t, err := s.table(name)
+		if err != nil {
+			return err
+		}
+		w.loads[name] = &load{id: t.ID}
 	}
-	r := <-s.runs
-	file := new(stagedFile)
-	w.sorted = append(w.sorted, sortedRun{name, t.ID, file})
+	if len(w.loads[name].runs) == maxRuns {
+		if err := w.merge(ctx); err != nil {
+			return err
+		}
+	}
+	return w.sort(ctx, w.loads[name], b)
+}
+
+// sort starts a task that makes a backlog the load's next run.
+func (w *writer) sort(ctx context.Context, l *load, b *backlog) (err error) {
+	s := w.store
+	if w.spill == nil {
+		if w.spill, err = s.newSpill(); err != nil {
+			return err
+		}
+	}
+	r, spilled := <-s.runs, new(spilledRun)
+	l.runs = append(l.runs, spilled)
 	err = w.sorting.Go(ctx, func(func(struct{}) error) (err error) {
 		defer func() { s.runs <- r }()
-		r.fill(t.ID, b)
-		*file, err = s.stage(r.drain)
+		r.fill(l.id, b)
+		*spilled, err = w.spill.add(r.drain)
 		return err
 	}, nil)
 	if err != nil { // the task has not started
 		s.runs <- r
 	}
 	return err
+}
+
+// merge turns the runs of all tables into a layer.
+func (w *writer) merge(ctx context.Context) error {
+	if err := w.sorting.Drain(ctx, nil); err != nil || w.spill == nil {
+		return err
+	}
+	defer w.dropSpill()
+	var parts []source
+	for _, l := range w.loads {
+		if len(l.runs) > 0 {
+			parts, l.runs = append(parts, w.spill.merge(l.runs, layerParts())...), nil
+		}
+	}
+	files, err := w.store.stage(ctx, parts)
+	if err == nil {
+		w.layers = append(w.layers, files)
+	}
+	return err
+}
+
+func (w *writer) dropSpill() {
+	if w.spill != nil {
+		_ = w.spill.file.Close() // nothing more is wanted of it
+		w.store.discard(w.spill.path)
+		w.spill = nil
+	}
 }
 
 func (w *writer) Flush(ctx context.Context) error {
@@ -121,7 +172,7 @@ func (w *writer) Flush(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := w.sorting.Drain(ctx, nil); err != nil {
+	if err := w.merge(ctx); err != nil {
 		return err
 	}
 	if err := w.ingest(ctx); err != nil {
@@ -135,37 +186,32 @@ func (w *writer) Flush(ctx context.Context) error {
 	return nil
 }
 
-// ingest commits the sorted files. Those of one table overlap, so each round
-// takes one of every table.
+// ingest commits the layers.
 func (w *writer) ingest(ctx context.Context) error {
 	s := w.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	loaded := map[string]int64{}
-	for len(w.sorted) > 0 {
-		var later []sortedRun
-		round := map[string]string{}
-		for _, r := range w.sorted {
-			if t, err := s.table(r.table); err != nil || t.ID != r.id {
-				return fmt.Errorf("table %s was deleted during the write", r.table)
-			}
-			if round[r.table] != "" {
-				later = append(later, r)
-				continue
-			}
-			round[r.table] = r.file.path
-			loaded[r.table] += r.file.size
+	before := map[string]footprint{}
+	for name, l := range w.loads {
+		t, err := s.table(name)
+		if err != nil || t.ID != l.id {
+			return fmt.Errorf("table %s was deleted during the write", name)
 		}
-		// Ingesting is quick, so even a cancelled job finishes what it began.
-		paths := slices.Collect(maps.Values(round))
-		if err := s.engine.guard(func() error { return s.engine.Ingest(context.WithoutCancel(ctx), paths) }); err != nil {
+		if before[name], err = s.footprint(t); err != nil {
 			return err
 		}
-		w.sorted = later
 	}
-	for name, size := range loaded {
-		s.tidy(ctx, name, size)
+	for ; len(w.layers) > 0; w.layers = w.layers[1:] {
+		// Ingesting is quick, so even a cancelled job finishes what it began.
+		files := w.layers[0]
+		if err := s.engine.guard(func() error { return s.engine.Ingest(context.WithoutCancel(ctx), files) }); err != nil {
+			return err
+		}
 	}
+	for name, f := range before {
+		s.tidy(ctx, name, f.Bytes)
+	}
+	clear(w.loads)
 	return nil
 }
 
@@ -175,11 +221,9 @@ func (w *writer) Close() error {
 	}
 	w.closed = true
 	w.sorting.Discard()
-	for _, r := range w.sorted {
-		w.store.discard(*r.file)
-	}
+	w.dropSpill()
+	w.store.discard(slices.Concat(w.layers...)...)
 	clear(w.waiting)
-	w.sorted = nil
 	if s := w.store; s.writers.Add(-1) == 0 {
 		for range cap(s.runs) { // let their memory go
 			<-s.runs

@@ -1,0 +1,136 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sheaf/sheaf/io/table"
+)
+
+// lower changes a limit for the length of a test.
+func lower(t testing.TB, limit *int, to int) {
+	old := *limit
+	*limit = to
+	t.Cleanup(func() { *limit = old })
+}
+
+func footprintOf(t *testing.T, s *store, name string) footprint {
+	t.Helper()
+	info, err := s.table(name)
+	must(t, err)
+	f, err := s.footprint(info)
+	must(t, err)
+	return f
+}
+
+// awkward returns puts whose rows repeat, share prefixes of up to twice maxBound
+// and hold zeros, and some of whose values are not stored inline.
+func awkward(random *rand.Rand, name string, stem int, want map[string]string) *table.Mutations {
+	m := &table.Mutations{Table: name}
+	for range 1 + random.IntN(400) {
+		row := bytes.Repeat([]byte("k"), 1+stem*random.IntN(3))
+		for range random.IntN(8) {
+			row = append(row, []byte{0, 1, 0xff}[random.IntN(3)])
+		}
+		value := fmt.Sprint(random.Uint32())
+		if random.IntN(300) == 0 {
+			value += strings.Repeat("v", maxInline-len(value)+random.IntN(2))
+		}
+		m.Put(row, "f", nil, 1, []byte(value))
+		want[string(row)] = value
+	}
+	return m
+}
+
+func TestLoadsKeepTheLastPutAndDoNotOverlap(t *testing.T) {
+	lower(t, &smallWrite, 0)
+	lower(t, &maxRun, 1)
+	lower(t, &spillBlock, 200)
+	lower(t, &maxRuns, 20)
+	for seed := range uint64(12) {
+		s, ctx, random := create(t), t.Context(), rand.New(rand.NewPCG(seed, 0))
+		must(t, s.CreateTable(ctx, schemaOf("u"), nil))
+		want, runs := map[string]map[string]string{"t": {}, "u": {}}, 1+int(seed*seed/3)
+		w := s.NewWriter()
+		for range runs {
+			for name := range want {
+				must(t, w.Write(ctx, awkward(random, name, []int{3, maxBound - 4}[seed%2], want[name])))
+			}
+		}
+		must(t, w.Flush(ctx), w.Close())
+		for name := range want {
+			if got := contents(t, s, name); !maps.Equal(got, want[name]) {
+				t.Errorf("seed %d: the %d rows of %s are not the %d that were put last", seed, len(got), name, len(want[name]))
+			}
+			if f, most := footprintOf(t, s, name), (runs+maxRuns-1)/maxRuns; f.depth > most {
+				t.Errorf("seed %d: %d runs left %+v", seed, runs, f)
+			}
+		}
+	}
+}
+
+func TestManyLoadsLeaveBoundedOverlap(t *testing.T) {
+	s, ctx, want := create(t), t.Context(), map[string]string{}
+	// Only the overlap can cause a rewrite of a table that was once so large.
+	must(t, s.publish(func(c *catalog) {
+		info := c.Tables["t"]
+		info.Settled = footprint{Files: 1000, Bytes: 1 << 40}
+		c.Tables["t"] = info
+	}))
+	deepest := 0
+	for timestamp := range int64(maxDepth + 2) {
+		w := s.NewWriter()
+		must(t, w.Write(ctx, noise("t", timestamp, want)), w.Flush(ctx), w.Close())
+		deepest = max(deepest, footprintOf(t, s, "t").depth)
+	}
+	if deepest != maxDepth || !maps.Equal(want, contents(t, s, "t")) {
+		t.Errorf("up to %d files overlapped, or rows are wrong", deepest)
+	}
+}
+
+func TestRewriteInPartsKeepsEveryRow(t *testing.T) {
+	s, ctx, want := create(t), t.Context(), map[string]string{}
+	w, m := s.NewWriter(), &table.Mutations{Table: "t"}
+	for i := range 4000 {
+		want[fmt.Sprint(i)] = strings.Repeat(fmt.Sprint(i), 1000)
+		m.Put(fmt.Append(nil, i), "f", nil, 1, []byte(want[fmt.Sprint(i)]))
+	}
+	must(t, w.Write(ctx, m), w.Flush(ctx), w.Close())
+	must(t, s.SetFamily(ctx, "t", table.Family{Name: "g"}), s.DeleteFamily(ctx, "t", "g"))
+	if f := footprintOf(t, s, "t"); f.Files < 2 || f.depth != 1 || !maps.Equal(want, contents(t, s, "t")) {
+		t.Errorf("the table has %+v, or rows are wrong", f)
+	}
+}
+
+func TestFailedMergeLeavesNothing(t *testing.T) {
+	for _, fault := range []string{"checksum", context.Canceled.Error()} {
+		s := create(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		w := s.NewWriter().(*writer)
+		must(t, w.Write(ctx, noise("t", 1, map[string]string{})), w.dispatch(ctx, "t"), w.sorting.Drain(ctx, nil))
+		var err error
+		if fault == "checksum" {
+			_, err = w.spill.file.WriteAt([]byte("damage"), 100)
+			must(t, err)
+			err = w.Flush(ctx)
+		} else {
+			cancel()
+			_, err = s.stage(ctx, w.spill.merge(w.loads["t"].runs, 1))
+		}
+		cancel()
+		if err = errors.Join(err, w.Close()); err == nil || !strings.Contains(err.Error(), fault) {
+			t.Errorf("got %v, want %q", err, fault)
+		}
+		if left, _ := os.ReadDir(filepath.Join(s.dir, stagingDir)); len(left) > 0 || len(contents(t, s, "t")) > 0 {
+			t.Errorf("after %s there are rows, or %v", fault, left)
+		}
+	}
+}
