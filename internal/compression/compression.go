@@ -4,7 +4,6 @@ package compression
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,12 +11,13 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cosnicolaou/pbzip2"
 	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+
+	"github.com/sheaf/sheaf/internal/compression/bunzip"
 )
 
 // MagicSize is the number of first bytes that Detect looks at.
@@ -30,7 +30,7 @@ type Codec struct {
 	starts func(head []byte) bool
 	// trailer is set where the decompressor takes some cuts for a clean end.
 	trailer    string
-	decompress func(context.Context, io.Reader) (io.ReadCloser, error)
+	decompress func(io.Reader) (io.ReadCloser, error)
 	// newWriter is nil for a format whose streams cannot be concatenated.
 	newWriter func(io.Writer) (io.WriteCloser, error)
 }
@@ -43,19 +43,17 @@ var bzip2Start = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
 var codecs = []*Codec{{
 	Name: "gzip", Extension: ".gz", starts: prefix("\x1f\x8b"),
-	decompress: func(_ context.Context, r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
+	decompress: func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
 	newWriter:  func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil },
 }, {
 	Name: "bzip2", Extension: ".bz2", starts: bzip2Start.Match,
-	decompress: func(ctx context.Context, r io.Reader) (io.ReadCloser, error) {
-		return io.NopCloser(pbzip2.NewReader(ctx, r)), nil
-	},
-	newWriter: func(w io.Writer) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
+	decompress: func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bunzip.NewReader(r)), nil },
+	newWriter:  func(w io.Writer) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
 }, {
 	Name: "zstd", Extension: ".zst",
 	// The second magic is the skippable frame with which pzstd begins.
 	starts: func(head []byte) bool { return prefix("\x28\xb5\x2f\xfd")(head) || prefix("\x50\x2a\x4d\x18")(head) },
-	decompress: func(_ context.Context, r io.Reader) (io.ReadCloser, error) {
+	decompress: func(r io.Reader) (io.ReadCloser, error) {
 		decoder, err := zstd.NewReader(r)
 		if err != nil {
 			return nil, err
@@ -67,7 +65,7 @@ var codecs = []*Codec{{
 	},
 }, {
 	Name: "xz", Extension: ".xz", starts: prefix("\xfd7zXZ\x00"), trailer: "YZ",
-	decompress: func(_ context.Context, r io.Reader) (io.ReadCloser, error) {
+	decompress: func(r io.Reader) (io.ReadCloser, error) {
 		reader, err := xz.NewReader(r)
 		return io.NopCloser(reader), err
 	},
@@ -76,7 +74,7 @@ var codecs = []*Codec{{
 	// Hadoop's default codec. The other zlib headers could also begin a text file.
 	Name: "zlib", Extension: ".deflate",
 	starts:     func(head []byte) bool { return prefix("\x78\x9c")(head) || prefix("\x78\x01")(head) },
-	decompress: func(_ context.Context, r io.Reader) (io.ReadCloser, error) { return zlib.NewReader(r) },
+	decompress: func(r io.Reader) (io.ReadCloser, error) { return zlib.NewReader(r) },
 }}
 
 // Detect returns the codec of data that begins with head, or nil.
@@ -151,12 +149,10 @@ func (c *Compressor) Compress(data []byte) (_ []byte, err error) {
 
 // NewReader decompresses all the streams in source, and closes it when it is
 // closed. Its errors say how many whole lines came out before the damage.
-func (c *Codec) NewReader(ctx context.Context, source io.ReadCloser) (io.ReadCloser, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	r := &reader{codec: c, source: &watched{ReadCloser: source}, cancel: cancel}
-	stream, err := c.decompress(ctx, bufio.NewReaderSize(r.source, 64<<10))
+func (c *Codec) NewReader(source io.ReadCloser) (io.ReadCloser, error) {
+	r := &reader{codec: c, source: &watched{ReadCloser: source}}
+	stream, err := c.decompress(bufio.NewReaderSize(r.source, 64<<10))
 	if err != nil {
-		cancel()
 		return nil, errors.Join(r.explain(err), source.Close())
 	}
 	r.stream = stream
@@ -167,7 +163,6 @@ type reader struct {
 	codec  *Codec
 	source *watched
 	stream io.ReadCloser
-	cancel context.CancelFunc
 	lines  int
 }
 
@@ -184,16 +179,13 @@ func (r *reader) explain(err error) error {
 	switch {
 	case r.source.failure() != nil:
 		return r.source.failure()
-	case errors.Is(err, context.Canceled):
-		return err
-	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || strings.Contains(err.Error(), "failed to find trailer"):
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
 		return fmt.Errorf("the %s data ends early, after line %d", r.codec.Name, r.lines)
 	}
 	return fmt.Errorf("the %s data is corrupt after line %d (%s)", r.codec.Name, r.lines, err.Error())
 }
 
 func (r *reader) Close() error {
-	r.cancel()
 	_ = r.stream.Close() // It repeats the error that Read gave.
 	return r.source.Close()
 }

@@ -24,7 +24,7 @@ func Open(ctx context.Context, file File) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decompress(ctx, r)
+	return decompress(r)
 }
 
 // OpenText is Open for text. It drops a byte order mark, and turns the UTF-16
@@ -63,13 +63,13 @@ func readFull(r io.Reader, p []byte) (n int, err error) {
 	return n, err
 }
 
-func decompress(ctx context.Context, raw *rangeReader) (io.ReadCloser, error) {
+func decompress(raw *rangeReader) (io.ReadCloser, error) {
 	head, r, err := peek(raw, compression.MagicSize)
 	codec := compression.Detect(head)
 	if codec == nil {
 		return r, err
 	}
-	if r, err = codec.NewReader(ctx, r); err != nil || raw.file.Size <= smallFile {
+	if r, err = codec.NewReader(r); err != nil || raw.file.Size <= smallFile {
 		return r, err
 	}
 	return readahead.New(r), nil

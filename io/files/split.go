@@ -57,7 +57,7 @@ func (s *Split[B]) Open(offset int64) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := decompress(s.ctx, raw)
+	r, err := decompress(raw)
 	if err != nil {
 		return nil, err
 	}

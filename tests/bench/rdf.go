@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/cosnicolaou/pbzip2"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/sheaf/sheaf/internal/compression/bunzip"
 	"github.com/sheaf/sheaf/io/rdf"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
 )
@@ -106,7 +106,7 @@ func decompressAlone(args []string) error {
 	defer f.Close()
 	var text io.Reader
 	if buffered := bufio.NewReaderSize(f, 1<<18); filepath.Ext(args[0]) == ".bz2" {
-		text = pbzip2.NewReader(context.Background(), buffered)
+		text = bunzip.NewReader(buffered)
 	} else if text, err = gzip.NewReader(buffered); err != nil {
 		return err
 	}
