@@ -2,20 +2,22 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/sheaf/sheaf/internal/compression/bunzip"
 	"github.com/sheaf/sheaf/io/rdf"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
+	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
 func init() {
@@ -25,7 +27,7 @@ func init() {
 				return []contender{e.sheafConvert(input), e.serdi(input, format, 4), e.oxigraph("convert", input, 0)}
 			})
 			addRDFCase("count", shape, format, func(e *env, input string) []contender {
-				return []contender{e.sheafCount("sheaf", 0, input), e.oxigraph("count", input, 2), e.oxigraph("count-parallel", input, 0), e.riot("count", input, 2)}
+				return []contender{e.counter("sheaf", 0, nil, e.sheaf("rdf", "count", input)...), e.oxigraph("count", input, 2), e.oxigraph("count-parallel", input, 0), e.riot("count", input, 2)}
 			})
 		}
 		for _, format := range []syntax.Format{syntax.Turtle, syntax.TriG} {
@@ -38,31 +40,28 @@ func init() {
 			return []contender{e.sheafConvert(input), rapper, e.riot("convert", input, 1), e.oxigraph("convert", input, 0)}
 		})
 	}
-	addRDFCase("write-turtle", "entities", syntax.NTriples, func(e *env, input string) []contender {
-		return []contender{
-			{name: "sheaf", command: e.sheaf("rdf", "convert", "--to", "turtle", input), stdout: "out.ttl"},
-			{name: "serdi", command: []string{"serdi", "-b", "-i", "ntriples", "-o", "turtle", input}, stdout: "out.ttl", missing: installed("serdi")},
+	for _, shape := range []string{"entities", "texts"} {
+		addRDFWriteCase(shape, syntax.Turtle, "serdi", "-b", "-i", "ntriples", "-o", "turtle")
+		addRDFWriteCase(shape, syntax.RDFXML, "rapper", "-q", "-i", "ntriples", "-o", "rdfxml")
+	}
+	for _, form := range []string{"batches", "statements", "located"} {
+		target := map[string]float64{"batches": 4}[form]
+		addRDFCase("library-"+form, "entities", syntax.NTriples, func(e *env, input string) []contender {
+			return []contender{e.converter("sheaf", 0, nil, e.child("rdf", form, input)...), e.serdi(input, syntax.NTriples, target)}
+		})
+	}
+	for _, format := range []syntax.Format{syntax.NTriples, syntax.Turtle} {
+		for _, job := range []string{"count", "convert"} {
+			cases = append(cases, compressedRDF(job, format, "gzip", ".gz"), compressedRDF(job, format, "pbzip2", ".bz2"))
 		}
-	})
-	addRDFCase("library", "entities", syntax.NTriples, func(e *env, input string) []contender {
-		return []contender{
-			e.converter("sheaf, batches", 0, nil, e.child("rdf", "direct", "batches", input)...),
-			e.converter("sheaf, statements", 0, nil, e.child("rdf", "direct", "statements", input)...),
-			e.converter("sheaf, batches on prism", 0, nil, e.child("rdf", "prism", "batches", input)...),
-			e.converter("sheaf, statements on prism", 0, nil, e.child("rdf", "prism", "statements", input)...),
-			e.serdi(input, syntax.NTriples, 4),
-		}
-	})
+	}
 	cases = append(cases,
-		compressedRDF(syntax.NTriples, "gzip", ".gz"),
-		compressedRDF(syntax.NTriples, "pbzip2", ".bz2"),
-		compressedRDF(syntax.Turtle, "gzip", ".gz"),
-		compressedRDF(syntax.Turtle, "pbzip2", ".bz2"),
 		benchCase{"rdf/convert/jsonld", jsonLD},
 		benchCase{"rdf/convert/tiny", tinyRDF},
 		benchCase{"rdf/convert/small-files", smallRDFFiles},
 	)
 	children["rdf"], children["decompress"] = convertWithLibrary, decompressAlone
+	register.Function1x1(locatedStatement)
 }
 
 func addRDFCase(job, shape string, format syntax.Format, contenders func(e *env, input string) []contender) {
@@ -72,17 +71,24 @@ func addRDFCase(job, shape string, format syntax.Format, contenders func(e *env,
 	}})
 }
 
+// addRDFWriteCase compares sheaf with a peer that turns N-Triples into format.
+func addRDFWriteCase(shape string, format syntax.Format, peer ...string) {
+	addRDFCase("write-"+string(format), shape, syntax.NTriples, func(e *env, input string) []contender {
+		result := func() (string, error) { return e.statementsIn(format) }
+		return []contender{
+			{name: "sheaf", command: e.sheaf("rdf", "convert", "--to", string(format), input), stdout: rdfOutput, result: result},
+			{name: peer[0], command: append(slices.Clip(peer), input), stdout: rdfOutput, result: result, target: 2, missing: installed(peer[0])},
+		}
+	})
+}
+
 func (e *env) sheafConvert(input string) contender {
 	return e.converter("sheaf", 0, nil, e.sheaf("rdf", "convert", input)...)
 }
 
-func (e *env) sheafCount(name string, target float64, input string) contender {
-	return e.counter(name, target, nil, e.sheaf("rdf", "count", input)...)
-}
-
 // compressedRDF aims to be within 25% of the slower of its two peers.
-func compressedRDF(format syntax.Format, program, extension string) benchCase {
-	return benchCase{"rdf/count/" + string(format) + extension, func(e *env) ([]contender, error) {
+func compressedRDF(job string, format syntax.Format, program, extension string) benchCase {
+	return benchCase{"rdf/" + job + "/" + string(format) + extension, func(e *env) ([]contender, error) {
 		plain, err := e.rdfInput("entities", format, usualStatements)
 		if err != nil {
 			return nil, err
@@ -90,10 +96,14 @@ func compressedRDF(format syntax.Format, program, extension string) benchCase {
 		input, err := e.cached(filepath.Base(plain)+extension, func(path string) error {
 			return setUp(e.root, "sh", "-c", `"$0" -c "$1" > "$2"`, program, plain, path)
 		})
+		run := e.counter
+		if job == "convert" {
+			run = e.converter
+		}
 		return []contender{
-			e.sheafCount("sheaf", 0, input),
+			run("sheaf", 0, nil, e.sheaf("rdf", job, input)...),
 			{name: "decompression alone", command: e.child("decompress", input), target: 0.8},
-			e.sheafCount("sheaf, plain file", 0, plain),
+			run("sheaf, plain file", 0, nil, e.sheaf("rdf", job, plain)...),
 		}, err
 	}}
 }
@@ -139,22 +149,28 @@ func smallRDFFiles(e *env) ([]contender, error) {
 		return err
 	})
 	script := `find "$0" -type f -exec cat {} + | serdi -b -i turtle -o nquads -`
-	return []contender{e.sheafConvert(dir), e.converter("cat and serdi", 0, installed("serdi"), "sh", "-c", script, dir)}, err
+	return []contender{e.sheafConvert(dir), e.converter("cat and serdi", 2, installed("serdi"), "sh", "-c", script, dir)}, err
 }
 
-// convertWithLibrary takes a runner, "batches" or "statements", and an input.
+// convertWithLibrary takes "batches", "statements" or "located", and an input.
 func convertWithLibrary(args []string) error {
 	read, write := rdf.Read, rdf.Write
-	if args[1] == "batches" {
+	switch args[0] {
+	case "batches":
 		read, write = rdf.ReadBatches, rdf.WriteBatches
+	case "located":
+		read = rdf.ReadLocated
 	}
-	p, s := beam.NewPipelineWithRoot()
-	col, err := read(s, args[2:], rdf.ReadOptions{})
-	if err == nil {
-		err = write(s, col, "", rdf.WriteOptions{})
-	}
-	if err == nil {
-		err = runPipeline(args[0], p)
-	}
-	return err
+	return runJob("direct", func(s beam.Scope) error {
+		col, err := read(s, args[1:], rdf.ReadOptions{})
+		if err != nil {
+			return err
+		}
+		if args[0] == "located" {
+			col = beam.ParDo(s, locatedStatement, col)
+		}
+		return write(s, col, "", rdf.WriteOptions{})
+	})
 }
+
+func locatedStatement(l rdf.Located) term.Statement { return l.Statement }

@@ -4,30 +4,32 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/io/rdf/syntax"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
-// rdfOutput is the file that each contender's N-Quads, or count, go to.
+// rdfOutput is the file that each contender's statements, or count, go to.
 const rdfOutput = "out.nq"
 
-// peerProgram returns a file below a peer's folder. If the file is missing, it
-// copies the peer's sources there from tests/bench/peers and runs build.
-func (e *env) peerProgram(name, file string, build ...string) (string, error) {
+// peerProgram returns a file below a peer's folder, and a contender's before and
+// missing. If the file is not there, before copies the peer's sources from
+// tests/bench/peers and runs build.
+func (e *env) peerProgram(name, file string, build ...string) (path string, before func() error, missing error) {
 	dir := filepath.Join(e.dir, "peers", name)
-	path := filepath.Join(dir, file)
+	path = filepath.Join(dir, file)
 	if _, err := os.Stat(path); err == nil {
-		return path, nil
+		return path, nil, nil
 	}
-	if err := cmp.Or(installed(build[0]), os.RemoveAll(dir)); err != nil {
-		return "", err
-	}
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(e.root, "tests", "bench", "peers", name))); err != nil {
-		return "", err
-	}
-	return path, setUp(dir, build...)
+	return path, func() error {
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		sources := os.DirFS(filepath.Join(e.root, "tests", "bench", "peers", name))
+		return cmp.Or(os.RemoveAll(dir), os.CopyFS(dir, sources), setUp(dir, build...))
+	}, installed(build[0])
 }
 
 func (e *env) converter(name string, target float64, missing error, command ...string) contender {
@@ -44,24 +46,26 @@ func (e *env) serdi(input string, format syntax.Format, target float64) contende
 }
 
 func (e *env) oxigraph(job, input string, target float64) contender {
-	program, err := e.peerProgram("oxigraph", "target/release/oxigraph-peer", "cargo", "build", "--release")
-	switch job {
+	program, build, missing := e.peerProgram("oxigraph", "target/release/oxigraph-peer", "cargo", "build", "--release")
+	c := e.counter("oxigraph", target, missing, program, job, input)
+	switch c.before = build; job {
 	case "convert":
-		return e.converter("oxigraph", target, err, program, job, input)
-	case "count":
-		return e.counter("oxigraph", target, err, program, job, input)
+		c.result = e.statements
+	case "count-parallel":
+		c.name = "oxigraph, all cores"
 	}
-	return e.counter("oxigraph, all cores", target, err, program, job, input)
+	return c
 }
 
 func (e *env) riot(job, input string, target float64) contender {
-	jars, err := e.peerProgram("riot", "lib", "mvn", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib")
-	command := []string{"java", "-cp", filepath.Join(jars, "*"), "riotcmd.riot"}
-	if job == "convert" {
-		return e.converter("riot", target, err, append(command, "--stream=nquads", input)...)
+	jars, build, missing := e.peerProgram("riot", "lib", "mvn", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib")
+	riot := []string{"java", "-cp", filepath.Join(jars, "*"), "riotcmd.riot"}
+	c := e.converter("riot", target, missing, append(riot, "--stream=nquads", input)...)
+	if job == "count" { // It prints its count on standard error.
+		c = e.counter("riot", target, missing, slices.Concat([]string{"sh", "-c", `exec "$@" 2>&1`, "sh"}, riot, []string{"--count", input})...)
 	}
-	// It prints its count on standard error.
-	return e.counter("riot", target, err, append([]string{"sh", "-c", `exec "$@" 2>&1`, "sh"}, append(command, "--count", input)...)...)
+	c.before = build
+	return c
 }
 
 // statementCount returns the digits of the output's last word.
@@ -71,8 +75,10 @@ func (e *env) statementCount() (string, error) {
 	return strings.ReplaceAll(words[len(words)-1], ",", ""), err
 }
 
-// statements digests the output, apart from its escapes and blank node labels.
-func (e *env) statements() (string, error) {
+func (e *env) statements() (string, error) { return e.statementsIn(syntax.NQuads) }
+
+// statementsIn digests the output, apart from its escapes and blank node labels.
+func (e *env) statementsIn(format syntax.Format) (string, error) {
 	f, err := os.Open(e.output(rdfOutput))
 	if err != nil {
 		return "", err
@@ -80,7 +86,7 @@ func (e *env) statements() (string, error) {
 	defer f.Close()
 	var d digest
 	var key []byte
-	for s, err := range syntax.Statements(f, syntax.NQuads, syntax.ParseOptions{}) {
+	for s, err := range syntax.Statements(f, format, syntax.ParseOptions{}) {
 		if err != nil {
 			return "", err
 		}

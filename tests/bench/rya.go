@@ -90,12 +90,12 @@ func (e *env) oxigraphLoader(input string, target float64) contender {
 func (in ryaInput) load(e *env) ([]contender, error) {
 	input, err := in.path(e)
 	all := []contender{e.sheafLoader("sheaf", e.sheaf("rya", "load", "--store", "local:store", input)...), e.oxigraphLoader(input, 2)}
-	jars, missing := e.peerProgram("riot", "lib", "mvn", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib")
+	jars, build, missing := e.peerProgram("riot", "lib", "mvn", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib")
 	jena := func(args ...string) []string {
 		return append([]string{"java", "-cp", filepath.Join(jars, "*")}, args...)
 	}
 	return append(all, contender{
-		name: "tdb2", command: jena("tdb2.tdbloader", "--loader=parallel", "--loc=store", input), target: 2, missing: missing,
+		name: "tdb2", command: jena("tdb2.tdbloader", "--loader=parallel", "--loc=store", input), target: 2, before: build, missing: missing,
 		result: func() (string, error) {
 			csv, err := e.printed(jena("tdb2.tdbquery", "--loc=store", "--results=csv", "SELECT (COUNT(*) AS ?n) {{?s ?p ?o} UNION {GRAPH ?g {?s ?p ?o}}}")...)
 			return csv[strings.LastIndexByte(csv, '\n')+1:], err
