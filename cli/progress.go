@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -62,21 +63,39 @@ func (d *progressDisplay) clear() {
 }
 
 func describeProgress(p runners.Progress) string {
-	seconds := p.Elapsed.Seconds()
 	var parts []string
-	if p.Rows > 0 {
-		parts = append(parts, fmt.Sprintf("%s rows, %s rows/s", humanize.Comma(p.Rows), humanize.Comma(int64(float64(p.Rows)/seconds))))
+	if p.Rows > 0 || p.TableShare > 0 {
+		parts = append(parts, describeTables(p))
 	}
 	switch total := humanize.Bytes(uint64(p.TotalBytes)); {
 	case p.Bytes > 0 && p.Bytes < p.TotalBytes:
-		rate := float64(p.Bytes) / seconds
-		left := time.Duration(float64(p.TotalBytes-p.Bytes)/rate+1) * time.Second
-		parts = append(parts, fmt.Sprintf("%s of %s (%d%%), %s/s, %v left",
-			humanize.Bytes(uint64(p.Bytes)), total, 100*p.Bytes/p.TotalBytes, humanize.Bytes(uint64(rate)), left))
+		share := float64(p.Bytes) / float64(p.TotalBytes)
+		parts = append(parts, fmt.Sprintf("%s of %s (%d%%), %s/s, %v left", humanize.Bytes(uint64(p.Bytes)), total,
+			int(100*share), humanize.Bytes(uint64(perSecond(p.Bytes, p.Elapsed))), timeLeft(share, p.Elapsed)))
 	case p.Bytes > 0:
 		parts = append(parts, fmt.Sprintf("read all %s, working for %v", total, p.Elapsed.Round(time.Second)))
-	case p.Rows == 0:
+	case len(parts) == 0:
 		parts = append(parts, fmt.Sprintf("working for %v", p.Elapsed.Round(time.Second)))
 	}
 	return strings.Join(parts, "; ")
+}
+
+func describeTables(p runners.Progress) string {
+	var parts []string
+	if p.Rows > 0 {
+		parts = append(parts, humanize.Comma(p.Rows)+" rows", humanize.Comma(perSecond(p.Rows, p.Elapsed))+" rows/s")
+	}
+	if p.TableShare > 0 && p.TableShare < 1 {
+		parts = append(parts, fmt.Sprintf("about %d%% scanned, %v left", int(100*p.TableShare), timeLeft(p.TableShare, p.Elapsed)))
+	} else {
+		parts = append(parts, fmt.Sprintf("working for %v", p.Elapsed.Round(time.Second)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func perSecond(n int64, elapsed time.Duration) int64 { return int64(float64(n) / elapsed.Seconds()) }
+
+// timeLeft is rounded up to a second.
+func timeLeft(shareDone float64, elapsed time.Duration) time.Duration {
+	return time.Duration(math.Ceil(elapsed.Seconds()*(1-shareDone)/shareDone)) * time.Second
 }

@@ -11,6 +11,8 @@ import (
 var Progress struct {
 	// Bytes counts bytes of input files, as stored. Rows counts table rows.
 	Bytes, Rows atomic.Int64
+	// Scanned of ToScan bytes of tables have been read, by the store's estimates.
+	Scanned, ToScan atomic.Int64
 }
 
 // A Run is one execution of a pipeline. Workers in the process that started it
