@@ -60,7 +60,7 @@ func execute(ctx context.Context, args []string) int {
 		cmd, err = root.ExecuteContextC(ctx)
 	}
 	if err == nil || errors.Is(err, errNotRun) {
-		err = a.finish()
+		err = a.finish(context.WithoutCancel(ctx))
 	}
 	_, misused := errors.AsType[usageError](err)
 	switch {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math"
@@ -37,7 +38,7 @@ type app struct {
 
 	jobs  []jobReport
 	reads []job.Place
-	graph []byte
+	graph bytes.Buffer
 }
 
 // runsJob marks the commands that take Beam's flags.

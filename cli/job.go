@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
+	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,15 +46,13 @@ func (a *app) runStep(cmd *cobra.Command, step string, build func(beam.Scope) er
 		return runners.Result{}, err
 	}
 	if a.graphPath != "" {
-		graph := bytes.NewBuffer(a.graph)
-		if err := runners.WriteGraph(graph, p); err != nil {
+		return runners.Result{}, cmp.Or(a.draw(cmd.Context(), p), errNotRun)
+	}
+	if a.reportPath != "" {
+		// A wrong path must not fail a job whose output is already in place.
+		if err := checkWritable(cmd.Context(), a.reportPath); err != nil {
 			return runners.Result{}, err
 		}
-		a.graph = graph.Bytes()
-		if err := os.WriteFile(a.graphPath, a.graph, 0o666); err != nil {
-			return runners.Result{}, err
-		}
-		return runners.Result{}, errNotRun
 	}
 	display := newProgressDisplay(step, cmd.Flag("output") != nil && a.output == "")
 	result, err := runners.Run(cmd.Context(), p, runners.Options{
@@ -83,6 +80,14 @@ func (a *app) build(step string, build func(beam.Scope) error) (*beam.Pipeline, 
 	return p, files.WriteRejects(s, a.rejects, stepPath(a.rejectsPath, step), files.WriteOptions{Overwrite: a.overwrite})
 }
 
+// draw adds a job to the file of --graph-out.
+func (a *app) draw(ctx context.Context, p *beam.Pipeline) error {
+	if err := runners.WriteGraph(&a.graph, p); err != nil {
+		return err
+	}
+	return writeFile(ctx, a.graphPath, a.graph.Bytes())
+}
+
 // protectInputs refuses to write over what this job or an earlier one reads, be
 // it with an output, the report or the graph.
 func (a *app) protectInputs(p *beam.Pipeline) error {
@@ -94,10 +99,6 @@ func (a *app) protectInputs(p *beam.Pipeline) error {
 	plan.Reads = a.reads
 	for _, path := range []string{a.reportPath, a.graphPath} {
 		if path != "" {
-			// A wrong path must not fail a job whose output is already in place.
-			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-				return err
-			}
 			plan.Writes = append(plan.Writes, vfs.PlaceOf(path))
 		}
 	}

@@ -176,7 +176,7 @@ repaired; only those that the authorizations allow are shown and counted.`,
 		if err != nil || *repair || result.Counter(rya.CounterMissing)+result.Counter(rya.CounterHiddenMissing) == 0 {
 			return err
 		}
-		return errors.Join(a.finish(), errors.New("statements are missing from some tables; --repair writes them"))
+		return errors.Join(a.finish(cmd.Context()), errors.New("statements are missing from some tables; --repair writes them"))
 	}
 	return cmd
 }

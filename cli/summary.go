@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -34,7 +35,7 @@ func newJobReport(name string, result runners.Result) jobReport {
 }
 
 // finish prints the summary of a command's jobs, and writes its report.
-func (a *app) finish() error {
+func (a *app) finish(ctx context.Context) error {
 	if len(a.jobs) == 0 {
 		return nil
 	}
@@ -53,7 +54,7 @@ func (a *app) finish() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(a.reportPath, append(data, '\n'), 0o666)
+	return writeFile(ctx, a.reportPath, append(data, '\n'))
 }
 
 func (j jobReport) summarize(w io.Writer) {
