@@ -54,7 +54,7 @@ func (s *store) apply(ctx context.Context, id tableID, batches ...*table.Mutatio
 		return err
 	}
 	if s.touched[name] += size; s.touched[name] > smallWrite {
-		s.tidy(ctx, name, noLoad)
+		s.tidy(ctx, name, noLoad, anyDepth)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ type store struct {
 	mu      sync.Mutex
 	engine  *engine // nil until the store exists on disk; set before a table is published
 	catalog atomic.Pointer[catalog]
-	touched map[string]int // bytes applied to each table since it was last tidied
+	touched map[string]int // for each changed table, the bytes applied since it was last tidied
 
 	// Bulk writers share these, so that many take no more memory than one.
 	writers atomic.Int64
@@ -139,7 +139,7 @@ func (s *store) Close() error {
 		return nil
 	}
 	for name := range s.touched {
-		s.tidy(context.Background(), name, noLoad)
+		s.tidy(context.Background(), name, noLoad, maxDepth)
 	}
 	return s.engine.close()
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/sheaf/sheaf/io/table"
 )
 
@@ -51,7 +53,6 @@ func awkward(random *rand.Rand, name string, stem int, want map[string]string) *
 }
 
 func TestLoadsKeepTheLastPutAndDoNotOverlap(t *testing.T) {
-	lower(t, &smallWrite, 0)
 	lower(t, &maxRun, 1)
 	lower(t, &spillBlock, 200)
 	lower(t, &maxRuns, 20)
@@ -78,21 +79,27 @@ func TestLoadsKeepTheLastPutAndDoNotOverlap(t *testing.T) {
 }
 
 func TestManyLoadsLeaveBoundedOverlap(t *testing.T) {
-	s, ctx, want := create(t), t.Context(), map[string]string{}
-	// Only the overlap can cause a rewrite of a table that was once so large.
-	must(t, s.publish(func(c *catalog) {
-		info := c.Tables["t"]
-		info.Settled = footprint{Files: 1000, Bytes: 1 << 40}
-		c.Tables["t"] = info
-	}))
-	deepest := 0
-	for timestamp := range int64(maxDepth + 2) {
-		w := s.NewWriter()
-		must(t, w.Write(ctx, noise("t", timestamp, want)), w.Flush(ctx), w.Close())
+	dir, ctx, want, deepest := t.TempDir(), t.Context(), map[string]string{}, 0
+	for timestamp := range int64(maxDepth + 3) {
+		s, err := open(dir, vfs.Default)
+		must(t, err)
+		if timestamp == 0 {
+			// Only overlap can cause a rewrite of a table that was once so large.
+			must(t, s.CreateTable(ctx, schemaOf("t"), nil), s.publish(func(c *catalog) {
+				info := c.Tables["t"]
+				info.Settled = footprint{Files: 1000, Bytes: 1 << 40}
+				c.Tables["t"] = info
+			}))
+		}
+		if !maps.Equal(want, contents(t, s, "t")) {
+			t.Fatalf("wrong rows after %d loads", timestamp)
+		}
 		deepest = max(deepest, footprintOf(t, s, "t").depth)
+		w := s.NewWriter()
+		must(t, w.Write(ctx, noise("t", timestamp, want)), w.Flush(ctx), w.Close(), s.Close())
 	}
-	if deepest != maxDepth || !maps.Equal(want, contents(t, s, "t")) {
-		t.Errorf("up to %d files overlapped, or rows are wrong", deepest)
+	if deepest != maxDepth {
+		t.Errorf("up to %d files overlapped, want %d", deepest, maxDepth)
 	}
 }
 

@@ -23,8 +23,11 @@ const (
 	// bytesPerExtraFile lets a large table gather more small files before they
 	// justify rewriting it.
 	bytesPerExtraFile = 8 << 20
-	// maxDepth bounds what many writes in a row can add to the cost of a read.
+	// maxDepth bounds what many jobs in a row can add to the cost of a read. It
+	// applies when the store closes: any sooner, and one job of many commits
+	// would take time that grows with the square of its size.
 	maxDepth = 32
+	anyDepth = math.MaxInt
 )
 
 // outgrows reports whether a table that had the settled footprint is worth
@@ -55,22 +58,23 @@ const noLoad = math.MaxInt64
 
 // tidy takes the place of Pebble's compactions, which know nothing of versions
 // and TTLs and would rewrite every bulk load behind the next command's back.
-// It rewrites a table that has grown enough to hold much garbage, or has too many
-// files. beforeLoad is its size before a bulk write that has just committed.
+// It rewrites a table that has grown enough to hold much garbage, or whose files
+// are too many or overlap more than depth. beforeLoad is its size before a bulk
+// write that has just committed.
 //
 // The table is whole whether or not this succeeds, so a failure, such as a
 // lack of space for the second copy, only puts it off. The caller holds s.mu.
-func (s *store) tidy(ctx context.Context, name string, beforeLoad int64) {
-	delete(s.touched, name)
+func (s *store) tidy(ctx context.Context, name string, beforeLoad int64, depth int) {
+	s.touched[name] = 0
 	t, err := s.table(name)
 	if err != nil {
 		return
 	}
 	now, err := s.footprint(t)
-	if err != nil || now.depth <= maxDepth && !now.outgrows(t.Settled) {
+	if err != nil || now.depth <= depth && !now.outgrows(t.Settled) {
 		return
 	}
-	if mostlyNew := beforeLoad <= now.Bytes/3; !mostlyNew || now.depth > maxDepth {
+	if mostlyNew := beforeLoad <= now.Bytes/3; !mostlyNew || now.depth > depth {
 		if s.rewrite(ctx, name, t) != nil {
 			return
 		}

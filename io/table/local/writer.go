@@ -18,7 +18,7 @@ const (
 
 // Tests lower these.
 var (
-	maxRun  = 64 << 20 // weight of the puts that are sorted at once
+	maxRun  = 32 << 20 // weight of the puts that are sorted at once
 	maxRuns = 512      // of a table that are merged at once; each takes a block of memory
 )
 
@@ -90,16 +90,26 @@ func (w *writer) heaviestFirst() []string {
 	return slices.SortedFunc(maps.Keys(w.waiting), func(a, b string) int { return w.waiting[b].weight - w.waiting[a].weight })
 }
 
-// dispatch commits a table's backlog if it is small, and else starts to sort it.
-func (w *writer) dispatch(ctx context.Context, name string) error {
-	s, b := w.store, w.waiting[name]
+func (w *writer) take(name string) *backlog {
+	b := w.waiting[name]
 	delete(w.waiting, name)
 	w.weight -= b.weight
-	if b.deletes || !b.large() && !w.inFiles(name) {
-		return s.change(ctx, name, func(t tableInfo) error { return s.apply(ctx, t.ID, b.batches...) })
+	return b
+}
+
+// log commits a table's backlog through Pebble's log.
+func (w *writer) log(ctx context.Context, name string) error {
+	s, b := w.store, w.take(name)
+	return s.change(ctx, name, func(t tableInfo) error { return s.apply(ctx, t.ID, b.batches...) })
+}
+
+// dispatch starts to sort a table's backlog, or commits it if it has deletes.
+func (w *writer) dispatch(ctx context.Context, name string) error {
+	if w.waiting[name].deletes {
+		return w.log(ctx, name)
 	}
 	if !w.inFiles(name) {
-		t, err := s.table(name)
+		t, err := w.store.table(name)
 		if err != nil {
 			return err
 		}
@@ -110,7 +120,7 @@ func (w *writer) dispatch(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	return w.sort(ctx, w.loads[name], b)
+	return w.sort(ctx, w.loads[name], w.take(name))
 }
 
 // sort starts a task that makes a backlog the load's next run.
@@ -179,7 +189,7 @@ func (w *writer) Flush(ctx context.Context) error {
 		return err
 	}
 	for _, name := range small {
-		if err := w.dispatch(ctx, name); err != nil {
+		if err := w.log(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -209,7 +219,7 @@ func (w *writer) ingest(ctx context.Context) error {
 		}
 	}
 	for name, f := range before {
-		s.tidy(ctx, name, f.Bytes)
+		s.tidy(ctx, name, f.Bytes, anyDepth)
 	}
 	clear(w.loads)
 	return nil
