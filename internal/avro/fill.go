@@ -41,6 +41,7 @@ type typedFiller struct {
 }
 
 // Decode decodes src into the value that target points to, as [Schema.Decode] does.
+// Nothing of an earlier value stays in it.
 func (r *Resolver) Decode(src []byte, target any) error {
 	v := reflect.ValueOf(target)
 	if v.Kind() == reflect.Pointer && !v.IsNil() {
@@ -54,7 +55,24 @@ func (r *Resolver) Decode(src []byte, target any) error {
 	if err != nil {
 		return err
 	}
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		forget(v.Elem())
+	}
 	return r.reader.Decode(src, target)
+}
+
+// forget clears what the library would leave of an earlier value in a target
+// that is used again: a map's entries, and the fields that this record lacks.
+func forget(v reflect.Value) {
+	if v.Kind() != reflect.Struct {
+		v.SetZero()
+		return
+	}
+	for field, value := range v.Fields() {
+		if field.Tag.Get("avro") != "-" && (field.IsExported() || field.Anonymous && value.Kind() == reflect.Struct) {
+			forget(value)
+		}
+	}
 }
 
 func (r *Resolver) fillerFor(target reflect.Type) *filler {
@@ -118,7 +136,8 @@ func newFiller(r *Resolver, t reflect.Type, open map[reflect.Type]bool) *filler 
 	return f
 }
 
-// fieldFillers returns one filler for each written field, then those of the defaults.
+// fieldFillers returns one filler for each written field, then those of the
+// struct's other fields.
 func fieldFillers(r *Resolver, t reflect.Type, open map[reflect.Type]bool) []*filler {
 	parts := make([]*filler, len(r.writer.Fields))
 	for i := range parts {
@@ -133,7 +152,10 @@ func fieldFillers(r *Resolver, t reflect.Type, open map[reflect.Type]bool) []*fi
 		switch {
 		case field.Anonymous || name == "" || strings.Contains(name, ",") || !found && !tagged && field.IsExported():
 			return []*filler{nil}
-		case !found || !field.IsExported():
+		case !field.IsExported() || name == "-":
+			continue
+		case !found:
+			parts = append(parts, &filler{op: fillZero, field: field.Index[0]})
 			continue
 		}
 		plan, schema := r.fields[i], r.reader.Fields[i].Schema

@@ -61,3 +61,28 @@ func TestFillerAgreesWithTheLibrary(t *testing.T) {
 		t.Errorf("only %d values decoded", decoded)
 	}
 }
+
+func TestAReusedTargetKeepsNothingOfTheLastValue(t *testing.T) {
+	type covered struct {
+		A   int32  `avro:"a"`
+		B   string `avro:"b"`
+		Own int    `avro:"-"`
+	}
+	type uncovered struct {
+		covered
+		M map[string]int32 `avro:"m"`
+	}
+	s := mustParse(t, `{"type":"record","name":"R","fields":[{"name":"a","type":"int"},{"name":"m","type":{"type":"map","values":"int"}}]}`)
+	src, err := encodeJSON(s, `{"a":2,"m":{"new":2}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for got, want := range map[any]any{
+		&covered{1, "stale", 7}: &covered{2, "", 7},
+		&uncovered{covered{1, "stale", 7}, map[string]int32{"stale": 1}}: &uncovered{covered{2, "", 7}, map[string]int32{"new": 2}},
+	} {
+		if err := Resolve(s, s).Decode(src, got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v; want %+v", got, err, want)
+		}
+	}
+}
