@@ -103,7 +103,7 @@ func (all *steps) pairs(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
 
 // gather returns the gatherer's output, as a PCollection of runs of pairs.
 func (all *steps) gather(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
-	rows, err := kiji.ReadBatches(s, t, all.request.DataRequest(), all.opts.Rows)
+	rows, err := kiji.ReadBatches(s, t, all.request, all.opts.Rows)
 	if err != nil {
 		return rows, fmt.Errorf("%s: %w", all.gatherer.Title, err)
 	}

@@ -223,6 +223,13 @@ type faulty struct {
 
 var errOwn = errors.New("the user's own error")
 
+func (g faulty) DataRequest() kiji.DataRequest {
+	if g.How == "request" {
+		panic("boom")
+	}
+	return g.households.DataRequest()
+}
+
 func (g faulty) Gather(row kiji.Row, out *transforms.Context[string, int32]) (err error) {
 	out.Emit(row.ID().String(), 1)
 	switch {
@@ -239,13 +246,38 @@ func (g faulty) Gather(row kiji.Row, out *transforms.Context[string, int32]) (er
 
 type faultyReducer struct{ How string }
 
-func (r *faultyReducer) Reduce(_ int32, values iter.Seq[int32], _ *transforms.Context[int32, int32]) error {
-	if all := slices.Collect(values); r.How == "twice" {
-		_ = slices.Collect(values)
-	} else if len(all) > 0 {
+func (r *faultyReducer) Setup(*transforms.Context[int32, int32]) error { return r.failIn("Setup") }
+
+func (r *faultyReducer) Cleanup(*transforms.Context[int32, int32]) error { return r.failIn("Cleanup") }
+
+func (r *faultyReducer) DefaultStores() map[string]transforms.StoreSource {
+	_ = r.failIn("DefaultStores")
+	return nil
+}
+
+func (r *faultyReducer) failIn(place string) error {
+	switch r.How {
+	case place + " panic":
 		panic("boom")
+	case place + " error":
+		return errOwn
 	}
 	return nil
+}
+
+func (r *faultyReducer) Reduce(zip int32, values iter.Seq[int32], _ *transforms.Context[int32, int32]) error {
+	if zip != 94110 {
+		return nil
+	}
+	for range values {
+		if err := r.failIn("loop"); err != nil {
+			return err
+		}
+	}
+	if r.How == "twice" {
+		_ = slices.Collect(values)
+	}
+	return r.failIn("Reduce")
 }
 
 func TestFailuresNameTheStepAndPlace(t *testing.T) {
@@ -259,17 +291,24 @@ func TestFailuresNameTheStepAndPlace(t *testing.T) {
 			if found, _ := files.Match(t.Context(), path); found != nil {
 				t.Errorf("the failed job left %v", found)
 			}
-			if g == (faulty{How: "error"}) && !errors.Is(err, errOwn) {
-				t.Errorf("%v does not wrap the gatherer's error", err)
+			if slices.Contains(want, errOwn.Error()) && !errors.Is(err, errOwn) {
+				t.Errorf("%v does not wrap the user's error", err)
 			}
 		}
 		fail(faulty{How: "panic"}, options{}, "gatherer faulty: row ['h2']: panic at ", "gather_test.go", "boom")
 		fail(faulty{How: "decode"}, options{}, "gatherer faulty: row ['h2']", "info:zip_code")
-		fail(faulty{How: "error"}, options{}, "row ['h2']")
-		panics := transforms.ReduceWith(&faultyReducer{})
-		fail(familySize{}, options{Reducer: panics}, "reducer faulty: key 2134: panic")
-		fail(familySize{}, options{Combiner: panics, Reducer: transforms.Identity}, "combiner faulty: key ", "boom")
-		fail(familySize{}, options{Reducer: transforms.ReduceWith(&faultyReducer{How: "twice"})}, "only once")
+		fail(faulty{How: "error"}, options{}, "gatherer faulty: row ['h2']: ", errOwn.Error())
+		fail(faulty{How: "error"}, options{Reducer: transforms.IntSum}, "gatherer faulty: row ['h2']: ", errOwn.Error())
+		fail(faulty{How: "request"}, options{}, "gatherer faulty: DataRequest: panic at ", "gather_test.go", "boom")
+		reducer := func(how string) transforms.Reduction { return transforms.ReduceWith(&faultyReducer{How: how}) }
+		for in, place := range map[string]string{"Reduce": "key 94110", "loop": "key 94110", "Setup": "Setup", "Cleanup": "Cleanup"} {
+			for how, cause := range map[string]string{" panic": "gather_test.go", " error": errOwn.Error()} {
+				fail(familySize{}, options{Reducer: reducer(in + how)}, "reducer faulty: "+place+": ", cause)
+				fail(familySize{}, options{Combiner: reducer(in + how), Reducer: transforms.Identity}, "combiner faulty: "+place+": ", cause)
+			}
+		}
+		fail(familySize{}, options{Reducer: reducer("DefaultStores panic")}, "reducer faulty: DefaultStores: panic at ")
+		fail(familySize{}, options{Reducer: reducer("twice")}, "only once")
 	})
 }
 

@@ -34,7 +34,7 @@ func runLiteral(ctx context.Context, job literal.Job) (result literal.Result, er
 			}
 		}
 	}()
-	rows, err := job.Rows(all.request.DataRequest())
+	rows, err := job.Rows(all.request)
 	if err != nil {
 		return result, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/internal/vfs"
+	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 	"github.com/sheaf/sheaf/transforms/internal/store"
@@ -61,8 +62,8 @@ func (s *step) describe(plan *job.Plan) {
 
 // The steps of a job, checked and with their parameters and stores bound.
 type steps struct {
-	request                     AnyGatherer // with its parameters
-	gatherer, combiner, reducer *step       // the last two may be nil
+	request                     kiji.DataRequest
+	gatherer, combiner, reducer *step // the last two may be nil
 	// sum is how values are added up before the shuffle, in place of a combiner.
 	sum   shuffle.Sum
 	notes []string
@@ -112,7 +113,10 @@ func newSteps(ctx context.Context, g AnyGatherer, storeURL string, opts GatherOp
 			}
 		}
 	}
-	all.request, all.gatherer, all.combiner, all.reducer = users[0].(AnyGatherer), bound[0], bound[1], bound[2]
+	all.gatherer, all.combiner, all.reducer = bound[0], bound[1], bound[2]
+	if err := job.Catch(func() error { all.request = users[0].(AnyGatherer).DataRequest(); return nil }); err != nil {
+		return nil, fmt.Errorf("%s: DataRequest: %w", all.gatherer.Title, err)
+	}
 	return all, all.checkShuffle()
 }
 
@@ -169,7 +173,9 @@ func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(sl
 func (all *steps) bindStores(ctx context.Context, s *step, user any) error {
 	var defaults map[string]StoreSource
 	if u, ok := user.(withDefaultStores); ok {
-		defaults = u.DefaultStores()
+		if err := job.Catch(func() error { defaults = u.DefaultStores(); return nil }); err != nil {
+			return fmt.Errorf("DefaultStores: %w", err)
+		}
 	}
 	s.Stores = map[string]*store.Spec{}
 	for name, field := range storeFields(structOf(user)) {

@@ -43,7 +43,7 @@ func (o TableOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts G
 	}
 	var read []kiji.Column // A reducer writes only once the whole table has been read.
 	if all.reducer == nil && from.StoreURL() == o.Table.StoreURL() && from.URI() == o.Table.URI() {
-		read = all.request.DataRequest().Columns
+		read = all.request.Columns
 	}
 	if err := o.check(o.Column, all.output().Value.Schema, read); err != nil {
 		return fmt.Errorf("cannot write values of type %s to %s: %w", all.output().Value.Name, o.Table.URI(), err)
