@@ -9,7 +9,8 @@ import (
 )
 
 // Reading a cell gives a value or one of three errors: test for the first two
-// with [errors.Is]. The third is a *[DecodeError].
+// with [errors.Is]. The third is a *[DecodeError]. Any other error is the store's,
+// from a look-up of the cell's schema.
 var (
 	ErrMissing = errors.New("the row has no such cell")
 	ErrNull    = cell.ErrNull
@@ -83,6 +84,8 @@ func (c Cell) fail(err error) error {
 		return nil
 	case errors.Is(err, ErrNull):
 		return c.column.null
+	case cell.IsStoreError(err): // not a DecodeError, since the cell may be sound
+		return fmt.Errorf("looking up the schema of %s: %w", joinName(c.column.family.Name, c.Qualifier()), err)
 	case len(c.Stored()) == 0:
 		err = fmt.Errorf("the cell is empty, or its value was stripped: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/internal/jsondoc"
@@ -192,6 +193,7 @@ func (im *importer) readDelimited(ctx context.Context, c *codec, m *mapping, spl
 	if !opts.NoHeader {
 		opts.Want = m.sources
 	}
+	totals := sync.OnceValues(func() ([]byte, error) { return findTotals(ctx, split.File, opts) })
 	return csvfile.ReadSplit(ctx, split, opts, func(header *delimited.Header) (_ csvfile.Parser[*table.Mutations], err error) {
 		names, positions := header.Names, make([]int, len(m.sources))
 		if opts.NoHeader {
@@ -209,6 +211,14 @@ func (im *importer) readDelimited(ctx context.Context, c *codec, m *mapping, spl
 			for rows.Next() {
 				if opts.NoHeader && string(rows.Scanner.Field(id)) == names[id] && slices.Equal(rows.Scanner.Strings(), names) {
 					continue // the file has the header after all
+				}
+				if totalsLabel(rows.Scanner) >= 0 {
+					if last, err := totals(); err != nil {
+						return fmt.Errorf("%s: %w", split.File.Path, err)
+					} else if bytes.Equal(last, rows.Scanner.Record()) {
+						rows.Reject(errTotals)
+						continue
+					}
 				}
 				if err := w.finish(w.delimitedRecord(rows.Scanner, m, positions)); cell.IsStoreError(err) {
 					return err

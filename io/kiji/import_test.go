@@ -2,6 +2,7 @@ package kiji
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -247,4 +248,37 @@ func TestPrintedRowsKeepTheBranchesOfUnions(t *testing.T) {
 	}
 	must(importFile(t, "direct", tbl, "rows.jsonl", strings.Join(want, "\n"), ImportOptions{}))
 	equal(t, dump(t, tbl), want)
+}
+
+func TestImportRefusesARowOfTotals(t *testing.T) {
+	d := must(ParseImportDescriptor("import.json", []byte(strings.Replace(importDescriptor, "overrideTimestampSource: 'at',", "", 1))))
+	const sheet = "town,name,post.zip\na,x,1\nb,y,2\n"
+	testkit.OnRunners(t, func(t *testing.T, runner string) {
+		for _, test := range []struct {
+			name, text string
+			totalsLine int64
+		}{
+			{"sum.csv", sheet + "Total,,3\n", 4},
+			{"average.csv", sheet + "\nGrand Total:,,1.5\n,,\n", 5},
+			{"indented.csv", sheet + ",TOTAL,3", 4},
+			{"numbers.csv", "town,name,post.zip\na,0.33,1\nb,0.33,2\nc,0.33,2\nSum,1.00,5\n", 5},
+			{"long.tsv", "town\tname\tpost.zip\n" + strings.Repeat("a\tx\t1\n", 9000) + "Total\t\t9000\n", 9002},
+			{"company.csv", sheet + "Total,TotalEnergies,3\n", 0},
+			{"moved.csv", sheet + "Total,,3\nc,z,4\n", 0},
+			{"words.csv", "town,name,post.zip\nthe,7,9\nof,8,5\ntotal,9,1\n", 0},
+			{"alone.csv", "town,name,post.zip\nTotal,,3\n", 0},
+		} {
+			tbl, opts := createHomes(t, tabletest.Local(t)), ImportOptions{Descriptor: d, ReadOptions: files.ReadOptions{SplitSize: 16 << 10}}
+			_, err := importFile(t, runner, tbl, test.name, test.text, opts)
+			if test.totalsLine > 0 {
+				fails(t, err, fmt.Sprintf("%s:%d: this last row holds the totals", test.name, test.totalsLine))
+				opts.Rejects = new(files.Rejects)
+				equal(t, must(importFile(t, runner, tbl, test.name, test.text, opts)).Counter("BAD_RECORDS"), 1)
+			} else {
+				check(t, err)
+			}
+			stored := slices.ContainsFunc(dump(t, tbl), regexp.MustCompile(`(?i)total|sum`).MatchString)
+			equal(t, stored, test.totalsLine == 0)
+		}
+	})
 }
