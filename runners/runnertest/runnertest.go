@@ -5,8 +5,6 @@ package runnertest
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -19,9 +17,9 @@ import (
 	"github.com/sheaf/sheaf/runners/internal/inprocess"
 )
 
-// Twice is the runner's name. It is prism, but a second copy of each DoFn gets
-// every element too. That copy's side effects happen, while its outputs and
-// counters are dropped, like those of an attempt that a runner gave up on.
+// Twice is the runner's name. It is prism, but every bundle has a second attempt
+// beside it. That attempt's side effects happen, while its outputs and counters
+// are dropped. Standard output is not safe to retry, and gets everything twice.
 const Twice = "twice"
 
 // Once is the name of a scope whose DoFns are not copied. It is for a DoFn that
@@ -34,28 +32,59 @@ func init() { runners.Register(Twice, runners.Runner{Execute: execute}) }
 const abandoned = "_abandoned"
 
 func execute(ctx context.Context, p *beam.Pipeline, _ runners.Options) (runners.Outcome, error) {
-	outcome, err := inprocess.Run(ctx, p, copyDoFns)
+	outcome, err := inprocess.Run(ctx, p, copyStages)
 	kept := outcome.Metrics.Query(func(m metrics.SingleResult) bool { return !strings.Contains(m.Transform(), abandoned) })
 	outcome.Metrics = *metrics.NewResults(kept.Counters(), kept.Distributions(), kept.Gauges(), nil, nil)
 	return outcome, err
 }
 
-func copyDoFns(model *pipepb.Pipeline) error {
+// copyStages gives each chain of DoFns a copy, from one shuffle to the next.
+// The copies end there, so only the first attempt's results go on.
+func copyStages(model *pipepb.Pipeline) error {
 	components := model.GetComponents()
-	for _, id := range slices.Sorted(maps.Keys(components.Transforms)) {
-		first := components.Transforms[id]
-		if first.GetSpec().GetUrn() != graphx.URNParDo || strings.Contains(first.GetUniqueName(), Once) {
-			continue
-		}
-		second := proto.CloneOf(first)
+	copies := map[string]*pipepb.PTransform{}
+	for _, id := range fusible(components, model.GetRootTransformIds()) {
+		second := proto.CloneOf(components.Transforms[id])
 		second.UniqueName += abandoned
 		for tag, output := range second.Outputs {
 			dropped := proto.CloneOf(components.Pcollections[output])
 			dropped.UniqueName += abandoned
 			second.Outputs[tag], components.Pcollections[output+abandoned] = output+abandoned, dropped
 		}
-		components.Transforms[id+abandoned] = second
-		model.RootTransformIds = append(model.RootTransformIds, id+abandoned)
+		copies[id+abandoned] = second
+	}
+	for id, second := range copies {
+		var parDo pipepb.ParDoPayload
+		if second.GetSpec().GetUrn() == graphx.URNParDo {
+			if err := proto.Unmarshal(second.GetSpec().GetPayload(), &parDo); err != nil {
+				return err
+			}
+		}
+		for tag, input := range second.Inputs {
+			if components.Pcollections[input+abandoned] != nil && parDo.GetSideInputs()[tag] == nil {
+				second.Inputs[tag] = input + abandoned
+			}
+		}
+		components.Transforms[id] = second
+		model.RootTransformIds = append(model.RootTransformIds, id)
 	}
 	return nil
+}
+
+// fusible returns the transforms, among ids and within them, that a runner may
+// put in one bundle with their neighbours.
+func fusible(components *pipepb.Components, ids []string) (found []string) {
+	for _, id := range ids {
+		transform := components.Transforms[id]
+		if strings.Contains(transform.GetUniqueName(), Once) {
+			continue
+		}
+		switch transform.GetSpec().GetUrn() {
+		case graphx.URNParDo, graphx.URNFlatten, graphx.URNWindow:
+			found = append(found, id)
+		case "":
+			found = append(found, fusible(components, transform.GetSubtransforms())...)
+		}
+	}
+	return found
 }

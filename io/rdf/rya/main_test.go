@@ -49,7 +49,7 @@ func onStores(t *testing.T, test func(bench)) {
 
 // cases returns how many random cases to try: prism is slow to start each.
 func (b bench) cases(n int) int {
-	if b.runner == "prism" {
+	if b.runner != "direct" {
 		return max(n/10, 3)
 	}
 	return n
