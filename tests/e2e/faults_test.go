@@ -180,7 +180,8 @@ func TestUnwritableOutput(t *testing.T) {
 	sh.fails(1, "not a directory", "rdf", "convert", "a.nt", "-o", "file/out.nt")
 	sh.fails(1, "not a directory", "rdf", "convert", "a.nt", "-o", "out.nt", "--rejects", "file/bad.jsonl")
 	sh.fails(1, "not a directory", "rdf", "convert", "a.nt", "-o", "out.nt", "--report", "file/report.json")
-	sh.fails(1, "is a folder", "rdf", "convert", "a.nt", "-o", "out.nt", "--report", "..")
+	sh.write("folder/file", "")
+	sh.fails(1, "is a folder", "rdf", "convert", "a.nt", "-o", "out.nt", "--report", "folder")
 	if sh.exists("out.nt") {
 		t.Error("a failed job left its output")
 	}
