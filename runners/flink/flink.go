@@ -8,4 +8,11 @@ import (
 	"github.com/sheaf/sheaf/runners/internal/jobserver"
 )
 
-func init() { runners.Register("flink", jobserver.Runner) }
+func init() {
+	runners.Register("flink", jobserver.Engine{
+		// A stage then starts only when its side inputs are whole. While it waited for
+		// them, its main input would block the worker that has to deliver them.
+		Options: map[string]string{"execution_mode_for_batch": "BATCH"},
+		Cancel:  cancel,
+	}.Runner())
+}

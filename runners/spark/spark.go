@@ -8,4 +8,4 @@ import (
 	"github.com/sheaf/sheaf/runners/internal/jobserver"
 )
 
-func init() { runners.Register("spark", jobserver.Runner) }
+func init() { runners.Register("spark", jobserver.Engine{}.Runner()) }

@@ -4,9 +4,11 @@ package jobserver
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -22,6 +24,7 @@ import (
 	"github.com/sheaf/sheaf/runners"
 	"github.com/sheaf/sheaf/runners/internal/beamflags"
 	"github.com/sheaf/sheaf/runners/internal/portable"
+	"github.com/sheaf/sheaf/runners/internal/spool"
 	"github.com/sheaf/sheaf/runners/internal/worker"
 )
 
@@ -30,18 +33,29 @@ var engineOptions = flag.String("engine_options", "", "Pipeline options for Beam
 
 const dialTimeout = 10 * time.Second
 
-// Runner submits to the job server that the flag "endpoint" names.
-var Runner = runners.Runner{Execute: execute, Remote: func(opts runners.Options) bool {
-	return !strings.EqualFold(beamflags.Get(opts.Flags, "environment_type"), "LOOPBACK")
-}}
+// An Engine is what is particular to the system behind a job server.
+type Engine struct {
+	// Options are the defaults of the flag "engine_options".
+	Options map[string]string
+	// Cancel, if set, stops a job in the engine itself. Beam's job server only
+	// stops waiting for it.
+	Cancel func(context.Context, Submitted) error
+}
 
-func execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runners.Outcome, error) {
+// Runner submits to the job server that the flag "endpoint" names.
+func (e Engine) Runner() runners.Runner {
+	return runners.Runner{Execute: e.execute, Remote: func(opts runners.Options) bool {
+		return !strings.EqualFold(beamflags.Get(opts.Flags, "environment_type"), "LOOPBACK")
+	}}
+}
+
+func (e Engine) execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runners.Outcome, error) {
 	var job portable.Job
 	var endpoint string
 	var async bool
 	err := beamflags.With(opts.Flags, func() (err error) {
 		endpoint, async = *jobopts.Endpoint, *jobopts.Async
-		job, err = fromFlags()
+		job, err = e.fromFlags()
 		return err
 	})
 	if err != nil {
@@ -52,7 +66,10 @@ func execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runne
 		return runners.Outcome{}, fmt.Errorf("no job server answers at %s; start Beam's job server for %s, or correct --endpoint", endpoint, opts.Runner)
 	}
 	defer connection.Close()
-	if !job.Options.Loopback {
+	if job.Options.Loopback {
+		ctx = portable.WithInterceptor(ctx, spool.Intercept)
+	} else {
+		job.WorkerOptions[portable.SpoolOption] = "true"
 		binary, remove, err := worker.Binary(ctx, job.Options.Worker, "", opts.Status)
 		if err != nil {
 			return runners.Outcome{}, err
@@ -60,20 +77,21 @@ func execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runne
 		defer remove()
 		job.Options.Worker = binary
 	}
-	submitted := false
+	submitted := Submitted{Endpoint: endpoint, Mark: job.EngineOptions[MarkOption]}
 	job.Submitted = func(id string) bool {
-		submitted = true
+		submitted.id = id
 		fmt.Fprintf(opts.Status, "submitted job %s\n", id)
-		return !async
+		return !async || ctx.Err() != nil
 	}
-	outcome, err := job.Run(ctx, jobpb.NewJobServiceClient(connection), p)
-	if submitted && ctx.Err() != nil {
-		fmt.Fprintln(opts.Status, "asked the job server to cancel the job; it may not pass that on, so check the cluster's dashboard")
+	client := jobpb.NewJobServiceClient(connection)
+	outcome, err := job.Run(ctx, client, p)
+	if submitted.id != "" && err != nil && ctx.Err() != nil {
+		e.cancel(ctx, client, submitted, opts.Status)
 	}
 	return outcome, err
 }
 
-func fromFlags() (portable.Job, error) {
+func (e Engine) fromFlags() (portable.Job, error) {
 	job := portable.Job{
 		Options: runnerlib.JobOptions{
 			Name:         cmp.Or(*jobopts.JobName, "sheaf"),
@@ -85,7 +103,7 @@ func fromFlags() (portable.Job, error) {
 		},
 		EnvironmentConfig: *jobopts.EnvironmentConfig,
 		WorkerOptions:     map[string]string{},
-		EngineOptions:     map[string]string{},
+		EngineOptions:     map[string]string{MarkOption: rand.Text()},
 		Rewrite:           portable.ForJava,
 	}
 	switch strings.ToUpper(*jobopts.EnvironmentType) {
@@ -112,6 +130,7 @@ func fromFlags() (portable.Job, error) {
 			job.WorkerOptions[name] = f.Value.String()
 		}
 	}
+	maps.Copy(job.EngineOptions, e.Options)
 	for option := range strings.FieldsFuncSeq(*engineOptions, func(r rune) bool { return r == ',' }) {
 		name, value, ok := strings.Cut(option, "=")
 		if !ok {

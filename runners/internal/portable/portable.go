@@ -133,6 +133,9 @@ func (j Job) submit(ctx context.Context, client jobpb.JobServiceClient, model *p
 	if err != nil {
 		return "", err
 	}
+	// An interrupted request could start a job whose id nobody knows.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
 	return runnerlib.Submit(ctx, client, prepared.GetPreparationId(), token)
 }
 
