@@ -154,9 +154,10 @@ func ryaVerifyCommand(a *app) *cobra.Command {
 		Use:   "verify",
 		Short: "Find, and repair, statements that a table or an index lacks",
 		Long: `Print each statement that is in one core table but is missing from another, or from
-an index, and exit with status 1 if there is any. All statements are checked and
-repaired; only those that the authorizations allow are shown and counted.`,
-		Example: `  sheaf rya verify
+an index, and exit with status 1 if there is any. Only the statements that the
+authorizations allow are checked. A repair mends the others too, and says nothing
+of them.`,
+		Example: `  sheaf rya verify --auths hr,eu
   sheaf rya verify --repair`,
 		Args: cobra.NoArgs,
 	}
@@ -173,7 +174,7 @@ repaired; only those that the authorizations allow are shown and counted.`,
 		result, err := r.run(config, func(s beam.Scope) error {
 			return pipelines.RyaVerify{Store: config.Store, Verify: opts, Output: a.output, Write: a.writeOptions()}.Build(s)
 		})
-		if err != nil || *repair || result.Counter(rya.CounterMissing)+result.Counter(rya.CounterHiddenMissing) == 0 {
+		if err != nil || *repair || result.Counter(rya.CounterStatementsMissing) == 0 {
 			return err
 		}
 		return errors.Join(a.finish(cmd.Context()), errors.New("statements are missing from some tables; --repair writes them"))

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/io/rdf/rya"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/pipelines"
 )
@@ -127,7 +126,7 @@ func (r *ryaFlags) indexFlags() {
 }
 
 func (r *ryaFlags) layoutFlag(usage string) {
-	ryaFlag(r, "layout", usage, row.ParseLayout, func(c *rya.Config, layout rya.Layout) { c.Read.Layout = layout })
+	ryaFlag(r, "layout", usage, nonEmpty, func(c *rya.Config, name string) { c.Read.Layout = rya.Layout(keyword(name)) })
 }
 
 func (r *ryaFlags) authsFlag() {

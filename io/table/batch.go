@@ -79,7 +79,7 @@ func like[T any](empty, full []T) []T {
 // may have other consumers.
 func (b *Batch) Release() {
 	if cap(b.data) <= 4*BatchSize {
-		b.Truncate(0)
+		b.truncate(0)
 		b.families = b.families[:0]
 		spareBatches.Put(b)
 	}
@@ -174,8 +174,8 @@ func (b *Batch) AddCell(family string, qualifier []byte, timestamp int64, value 
 	})
 }
 
-// Truncate keeps the first n rows.
-func (b *Batch) Truncate(n int) {
+// truncate keeps the first n rows.
+func (b *Batch) truncate(n int) {
 	if n < len(b.rows) {
 		ref := b.rows[n]
 		b.data, b.rows, b.cells = b.data[:ref.key], b.rows[:n], b.cells[:ref.firstCell]

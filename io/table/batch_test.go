@@ -11,7 +11,7 @@ func TestBuildingAndIteratingDoNotAllocate(t *testing.T) {
 	size := 0
 	allocations := testing.AllocsPerRun(10, func() {
 		m.Reset()
-		b.Truncate(0)
+		b.Empty()
 		for i := range int64(1000) {
 			m.Put(key, "f", key, i, key)
 		}

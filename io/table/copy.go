@@ -28,7 +28,7 @@ type CopyOptions struct {
 
 // Copy copies tables between the stores at two URLs: their families, and every
 // live cell with its timestamp. It creates missing tables, split as their
-// sources are, and counts ROWS_READ, CELLS_READ and CELLS_WRITTEN.
+// sources are, and counts the rows and cells that it reads and writes.
 //
 // Until a copy is complete, the destination lists it in the table
 // sheaf.unfinished-copies, and running it again completes it.
@@ -66,8 +66,8 @@ func Copy(s beam.Scope, from, to string, opts CopyOptions) error {
 }
 
 func withBoth(ctx context.Context, from, to string, f func(source, dest *Store) error) error {
-	return with(ctx, from, func(source *Store) error {
-		return with(ctx, to, func(dest *Store) error { return f(source, dest) })
+	return With(ctx, from, func(source *Store) error {
+		return With(ctx, to, func(dest *Store) error { return f(source, dest) })
 	})
 }
 
@@ -92,7 +92,7 @@ func (fn *startCopyFn) ProcessElement(ctx context.Context, impulse []byte) ([]by
 				return err
 			}
 			var splits [][]byte
-			for _, cut := range newSpan([]Range{{}}, samples).thin(DefaultSplitSize).Cuts {
+			for _, cut := range newSpan([]Range{{}}, samples).thin(defaultSplitSize).Cuts {
 				splits = append(splits, cut.Key)
 			}
 			if err := dest.EnsureTable(ctx, schema, splits...); err != nil {
@@ -107,7 +107,7 @@ func (fn *startCopyFn) ProcessElement(ctx context.Context, impulse []byte) ([]by
 type endCopyFn struct{ Plan copyPlan }
 
 func (fn *endCopyFn) ProcessElement(ctx context.Context, _ int64) error {
-	return job.Fail(ctx, with(ctx, fn.Plan.To, func(dest *Store) error {
+	return job.Fail(ctx, With(ctx, fn.Plan.To, func(dest *Store) error {
 		if _, err := dest.Schema(ctx, unfinished.Name); errors.Is(err, ErrNotFound) {
 			return nil // this is a retry
 		}
@@ -149,20 +149,20 @@ func (c *copier) Map(ctx context.Context, b *Batch, out *batch.Output[*Mutations
 		}
 	}
 	job.Progress.Rows.Add(int64(b.Len()))
-	out.Add("ROWS_READ", int64(b.Len()))
-	out.Add("CELLS_READ", int64(m.Len()))
+	out.Add(CounterRowsRead, int64(b.Len()))
+	out.Add(CounterCellsRead, int64(m.Len()))
 	return out.Emit(m)
 }
 
 func (c *copier) page(ctx context.Context, row []byte, family string, out *batch.Output[*Mutations]) error {
-	return with(ctx, c.URL, func(store *Store) error {
+	return With(ctx, c.URL, func(store *Store) error {
 		for b, err := range store.Page(ctx, c.Table, row, Column{Family: family}, TimeRange{}, wideFamily) {
 			if err != nil {
 				return err
 			}
 			m := NewMutations(c.Table, b.Size())
 			putCells(m, b, 0, 0, b.NumCells())
-			out.Add("CELLS_READ", int64(m.Len()))
+			out.Add(CounterCellsRead, int64(m.Len()))
 			if err := out.Emit(m); err != nil {
 				return err
 			}

@@ -17,3 +17,12 @@
 // Every backend has the same limits and gives the same answers, so what works
 // on a laptop works in the cloud.
 package table
+
+// The counters, which are in the group "table".
+const (
+	CounterRowsRead     = "ROWS_READ"
+	CounterCellsRead    = "CELLS_READ"
+	CounterCellsWritten = "CELLS_WRITTEN" // includes deletes
+)
+
+const counterGroup = "table"

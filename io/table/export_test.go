@@ -45,3 +45,6 @@ func ReadWithSplits(ctx context.Context, url, table string, opts ReadOptions, sp
 	}
 	return rows, splits, err
 }
+
+// Empty drops the batch's rows, and keeps its memory.
+func (b *Batch) Empty() { b.truncate(0) }

@@ -109,9 +109,6 @@ func (m *Mutations) Cap() int { return cap(m.data) }
 // HasDeletes reports whether any change is not a put.
 func (m *Mutations) HasDeletes() bool { return m.deletes }
 
-// Err returns why the first refused change was refused, or nil.
-func (m *Mutations) Err() error { return m.err }
-
 // Reset empties the batch and keeps its memory. Never reset an emitted batch.
 func (m *Mutations) Reset() {
 	*m = Mutations{Table: m.Table, data: m.data[:0], families: m.families[:0]}

@@ -87,8 +87,8 @@ func (sh *shared) release() error {
 	return sh.backend.Close()
 }
 
-// with calls f while the store at url is open.
-func with(ctx context.Context, url string, f func(*Store) error) (err error) {
+// With calls f while the store at url is open. See [Open].
+func With(ctx context.Context, url string, f func(*Store) error) (err error) {
 	store, err := Open(ctx, url)
 	if err != nil {
 		return err

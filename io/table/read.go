@@ -23,13 +23,8 @@ func init() {
 	batch.RegisterUnpack[*rowUnpacker]()
 }
 
-// counterGroup is the group of this package's counters.
-const counterGroup = "table"
-
-// DefaultSplitSize is the default of [ReadOptions].SplitSize.
-const DefaultSplitSize = 64 << 20
-
 const (
+	defaultSplitSize = 64 << 20
 	// pieceSize is what one pool task scans: enough to hide the cost of seeking
 	// in every file of a local table.
 	pieceSize = 2 << 20
@@ -42,33 +37,33 @@ const (
 // live cells.
 type ReadOptions struct {
 	Query Query
-	// SplitSize is about how many bytes of the table each initial split covers.
-	// Runners may split further as they go.
+	// SplitSize is about how many bytes of the table each initial split covers;
+	// the default is 64 MiB. Runners may split further as they go.
 	SplitSize int64
 	// NoCounters leaves the rows out of the job's counters and progress, for a
 	// caller that must not reveal how many it filters out.
 	NoCounters bool
 }
 
-// Read reads a table of the store at url, and returns a PCollection of [Row].
+// Read reads a table of a store, and returns a PCollection of [Row].
 // See [ReadBatches], which is faster.
-func Read(s beam.Scope, url, table string, opts ReadOptions) (beam.PCollection, error) {
+func Read(s beam.Scope, store, table string, opts ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("table.Read")
-	batches, err := ReadBatches(s, url, table, opts)
+	batches, err := ReadBatches(s, store, table, opts)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
 	return batch.Unpack(s, batches, &rowUnpacker{})
 }
 
-// ReadBatches reads a table of the store at url, and returns a PCollection of
-// *[Batch]. Each split is in key order, as is the whole table on the direct
-// runner. It counts ROWS_READ and CELLS_READ.
+// ReadBatches reads a table of a store, which is a URL as for [Open], and returns
+// a PCollection of *[Batch]. Each split is in key order, as is the whole table on
+// the direct runner. It counts [CounterRowsRead] and [CounterCellsRead].
 //
 // The table must exist when the pipeline is built. It is not read as a
 // snapshot: changes made meanwhile may or may not be seen.
-func ReadBatches(s beam.Scope, url, table string, opts ReadOptions) (beam.PCollection, error) {
-	fn, err := newReadFn(url, table, opts)
+func ReadBatches(s beam.Scope, store, table string, opts ReadOptions) (beam.PCollection, error) {
+	fn, err := newReadFn(store, table, opts)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -92,7 +87,7 @@ func newReadFn(url, table string, opts ReadOptions) (*readFn, error) {
 		fn.Counters = tally.NewNamespace(counterGroup)
 	}
 	ctx := context.Background()
-	return fn, with(ctx, url, func(store *Store) (err error) {
+	return fn, With(ctx, url, func(store *Store) (err error) {
 		fn.URL = store.URL()
 		_, fn.Query, err = store.plan(ctx, table, opts.Query)
 		return err
@@ -103,18 +98,20 @@ func (fn *readFn) Describe(plan *job.Plan) { plan.Reads = append(plan.Reads, use
 
 func (fn *readFn) CreateInitialRestriction(ctx context.Context, _ []byte) (span, error) {
 	var samples []KeySample
-	err := with(ctx, fn.URL, func(store *Store) (err error) {
+	err := With(ctx, fn.URL, func(store *Store) (err error) {
 		samples, err = store.SampleKeys(ctx, fn.Table)
 		return err
 	})
-	return newSpan(fn.Query.Ranges, samples).thin(min(pieceSize, cmp.Or(fn.SplitSize, pieceSize))), job.Fail(ctx, err)
+	whole := newSpan(fn.Query.Ranges, samples).thin(min(pieceSize, cmp.Or(fn.SplitSize, pieceSize)))
+	job.Progress.ToScan.Add(whole.bytes())
+	return whole, job.Fail(ctx, err)
 }
 
 func (fn *readFn) SplitRestriction(ctx context.Context, _ []byte, whole span) []span {
 	if job.Serial(ctx) && fn.SplitSize == 0 {
 		return []span{whole} // the pool would run dry at the end of each split
 	}
-	return whole.divide(cmp.Or(fn.SplitSize, DefaultSplitSize))
+	return whole.divide(cmp.Or(fn.SplitSize, defaultSplitSize))
 }
 
 func (fn *readFn) RestrictionSize(_ []byte, s span) float64 { return float64(s.bytes()) + 1 }
@@ -138,12 +135,18 @@ func (fn *readFn) ProcessElement(ctx context.Context, t *tracker, _ []byte, emit
 		}
 		return ctx.Err()
 	}
-	err := with(ctx, fn.URL, func(store *Store) error {
+	err := With(ctx, fn.URL, func(store *Store) error {
 		var queue pool.Queue[[]*Batch]
 		defer queue.Discard()
 		for _, piece := range t.current().divide(0) {
 			rows := piece.Rows.Intersect(t.current().Rows)
-			task := func(yield func([]*Batch) error) error { return fn.scan(ctx, store, rows, yield) }
+			task := func(yield func([]*Batch) error) error {
+				if err := fn.scan(ctx, store, rows, yield); err != nil || rows.Empty() {
+					return err
+				}
+				job.Progress.Scanned.Add(piece.bytes())
+				return nil
+			}
 			var err error
 			if job.Serial(ctx) {
 				err = queue.Go(ctx, task, deliver)
@@ -193,8 +196,8 @@ func (fn *readFn) count(ctx context.Context, b *Batch) {
 	}
 	job.Progress.Rows.Add(int64(b.Len()))
 	var counts tally.Tally
-	counts.Add("ROWS_READ", int64(b.Len()))
-	counts.Add("CELLS_READ", int64(b.NumCells()))
+	counts.Add(CounterRowsRead, int64(b.Len()))
+	counts.Add(CounterCellsRead, int64(b.NumCells()))
 	counts.Publish(ctx, fn.Counters)
 }
 

@@ -29,7 +29,7 @@ func (t *tracker) TryClaim(position any) bool {
 	}
 	n := sort.Search(b.Len(), func(r int) bool { return !t.span.Rows.endsAfter(b.Key(r)) })
 	t.done = t.done || n < b.Len()
-	if b.Truncate(n); n > 0 {
+	if b.truncate(n); n > 0 {
 		t.next = After(b.Key(n - 1))
 	}
 	return !t.done

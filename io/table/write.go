@@ -27,12 +27,12 @@ type WriteOptions struct {
 	NoCounters bool
 }
 
-// Write puts the cells of a PCollection of [Row] into a table of the store at
-// url. The table must exist when the pipeline is built. See [WriteBatches].
-func Write(s beam.Scope, url, table string, rows beam.PCollection, opts WriteOptions) error {
+// Write puts the cells of a PCollection of [Row] into a table of a store. The
+// table must exist when the pipeline is built. See [WriteBatches].
+func Write(s beam.Scope, store, table string, rows beam.PCollection, opts WriteOptions) error {
 	ctx := context.Background()
-	err := with(ctx, url, func(store *Store) error {
-		_, err := store.Schema(ctx, table)
+	err := With(ctx, store, func(open *Store) error {
+		_, err := open.Schema(ctx, table)
 		return err
 	})
 	if err != nil {
@@ -43,28 +43,28 @@ func Write(s beam.Scope, url, table string, rows beam.PCollection, opts WriteOpt
 	if err != nil {
 		return err
 	}
-	return WriteBatches(s, url, batches, opts)
+	return WriteBatches(s, store, batches, opts)
 }
 
-// WriteBatches applies a PCollection of *[Mutations] to the store at url. Each
-// batch names its table, which must exist by the time the job runs. One
-// WriteBatches for several tables takes less memory than one for each. It
-// counts CELLS_WRITTEN, which includes any deletes.
+// WriteBatches applies a PCollection of *[Mutations] to a store, which is a URL
+// as for [Open]. Each batch names its table, which must exist by the time the job
+// runs. One WriteBatches for several tables takes less memory than one for each.
+// It counts [CounterCellsWritten].
 //
 // A bundle ends only once its changes are durable, and is safe to retry if
 // their timestamps do not depend on when it runs. A job that fails may have
 // applied some of its changes; running it again completes them.
-func WriteBatches(s beam.Scope, url string, batches beam.PCollection, opts WriteOptions) error {
-	_, err := writeBatches(s.Scope("table.WriteBatches"), url, batches, opts)
+func WriteBatches(s beam.Scope, store string, batches beam.PCollection, opts WriteOptions) error {
+	_, err := writeBatches(s.Scope("table.WriteBatches"), store, batches, opts)
 	return err
 }
 
 // WriteAndCount is [WriteBatches] for a pipeline that has more to do after the
 // write. It returns a PCollection of one int64, the number of changes, which
 // appears only once they are all durable.
-func WriteAndCount(s beam.Scope, url string, batches beam.PCollection, opts WriteOptions) (beam.PCollection, error) {
+func WriteAndCount(s beam.Scope, store string, batches beam.PCollection, opts WriteOptions) (beam.PCollection, error) {
 	s = s.Scope("table.WriteAndCount")
-	counts, err := writeBatches(s, url, batches, opts)
+	counts, err := writeBatches(s, store, batches, opts)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -120,7 +120,7 @@ func (fn *writeFn) FinishBundle(ctx context.Context, emit func(int64)) error {
 	}
 	if fn.Counters != "" {
 		var counts tally.Tally
-		counts.Add("CELLS_WRITTEN", fn.changes)
+		counts.Add(CounterCellsWritten, fn.changes)
 		counts.Publish(ctx, fn.Counters)
 	}
 	emit(fn.changes)
@@ -150,7 +150,7 @@ func (p *rowPacker) Add(row Row) (full bool, err error) {
 	for _, c := range row.Cells {
 		p.batch.Put(row.Key, c.Family, c.Qualifier, c.Timestamp, c.Value)
 	}
-	if err := p.batch.Err(); err != nil {
+	if err := p.batch.err; err != nil {
 		return false, fmt.Errorf("table %s, row %.100q: %w", p.Table, row.Key, err)
 	}
 	return p.batch.Size() >= BatchSize, nil

@@ -200,3 +200,30 @@ func TestARyaLoadThatDoesNotRunChangesNothing(t *testing.T) {
 	sh.fails(1, "bad.jsonl", "rya", "load", "--rejects", "bad.jsonl", "people.nq")
 	sh.fails(1, "does not exist", "rya", "export")
 }
+
+func TestJobsThatDoNotRunLeaveAnInstanceAsItWas(t *testing.T) {
+	sh := newRyaShell(t)
+	url := tabletest.Bigtable(t)
+	sh.env = append(sh.env, "SHEAF_STORE="+url)
+	sh.rya("load people.nq")
+	store := tabletest.Open(t, url)
+	if err := store.DeleteTable(t.Context(), "rya_osp"); err != nil {
+		t.Fatal(err)
+	}
+	state := func() string {
+		return fmt.Sprint(sh.ok("table", "ls").stdout, tabletest.Rows(t, store, "rya_instance", table.Query{}))
+	}
+	before := state()
+	sh.write("gaps.nq", "from an earlier run")
+	sh.fails(1, "gaps.nq", "rya", "verify", "--repair", "--output", "gaps.nq")
+	for i, job := range []string{"rya verify --repair", "rya index --index entity", "rya load --index temporal people.nq"} {
+		sh.ok(append(strings.Fields(job), "--graph-out", fmt.Sprint(i, ".dot"))...)
+	}
+	sh.ok("table", "copy", "--to", "local:copy", "--graph-out", "copy.dot")
+	if after := state(); after != before {
+		t.Errorf("the store was %s, and is %s", before, after)
+	}
+	if got := sh.ok("table", "ls", "--store", "local:copy").stdout; got != "" {
+		t.Errorf("a copy that was only drawn made %s", got)
+	}
+}

@@ -13,19 +13,21 @@ import (
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/accumulo"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
 func init() { batch.RegisterMap[*exportDecoder]() }
 
-// ExportScheme starts a source that is an Accumulo table's files.
+// ExportScheme starts, in place of a store's URL, the path of an Accumulo table's files.
 const ExportScheme = "accumulo:"
 
 // MigrateOptions configure [MigrateBatches].
 type MigrateOptions struct {
 	// Layout says which core table bare RFiles hold. An export names its own.
 	Layout Layout
+	// SplitSize is as in [accumulo.ReadOptions].
+	SplitSize int64
 	// Rejects, if set, takes the rows that cannot be decoded. Otherwise the first
 	// one fails the job.
 	Rejects *files.Rejects
@@ -35,23 +37,26 @@ type MigrateOptions struct {
 // core table from Accumulo, plain or hashed, for [WriteBatches] to store. Unlike
 // [Read] it withholds nothing: statements of every visibility pass, with their labels.
 func MigrateBatches(s beam.Scope, exported accumulo.Table, opts MigrateOptions) (beam.PCollection, error) {
-	if err := (ReadOptions{Layout: opts.Layout}).Check(); err != nil {
+	reading := ReadOptions{Layout: opts.Layout, SplitSize: opts.SplitSize, Rejects: opts.Rejects}
+	if err := reading.Check(); err != nil {
 		return beam.PCollection{}, err
 	}
-	batches, _, err := readExport(s.Scope("rya.MigrateBatches"), exported, opts.Layout, selector{Unrestricted: true}, opts.Rejects)
+	batches, _, err := readExport(s.Scope("rya.MigrateBatches"), exported, selector{Unrestricted: true}, reading)
 	return batches, err
 }
 
-func readExport(s beam.Scope, exported accumulo.Table, layout Layout, sel selector, rejects *files.Rejects) (beam.PCollection, Layout, error) {
-	layout, err := exportLayout(exported, layout)
+// readExport returns the selected statements, and the layout that they were in. Of
+// opts, it takes the layout, the split size and the rejects.
+func readExport(s beam.Scope, exported accumulo.Table, sel selector, opts ReadOptions) (beam.PCollection, Layout, error) {
+	layout, err := exportLayout(exported, opts.Layout)
 	if err != nil {
 		return beam.PCollection{}, "", err
 	}
-	cells, err := accumulo.ReadBatches(s, exported, accumulo.ReadOptions{NoCounters: !sel.Unrestricted})
+	cells, err := accumulo.ReadBatches(s, exported, accumulo.ReadOptions{SplitSize: opts.SplitSize, NoCounters: !sel.Unrestricted})
 	if err != nil {
 		return beam.PCollection{}, "", err
 	}
-	batches, err := batch.Map(s, cells, &exportDecoder{Layout: layout, Selector: sel}, group, rejects)
+	batches, err := batch.Map(s, cells, &exportDecoder{Layout: layout, Selector: sel}, group, opts.Rejects)
 	return batches, layout, err
 }
 

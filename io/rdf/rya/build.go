@@ -56,7 +56,7 @@ func BuildIndexes(s beam.Scope, store string, indexes []Index, opts IndexOptions
 // backfill returns the changes that put the stored statements in some indexes.
 func (p *preparation) backfill(s beam.Scope, indexes []Index) (beam.PCollection, error) {
 	s = s.Scope("Backfill")
-	stored, err := p.Instance.scan(s, cell.SPO, nil, selector{Unrestricted: true}, nil)
+	stored, err := p.Instance.scan(s, cell.SPO, nil, selector{Unrestricted: true}, ReadOptions{})
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -90,7 +90,7 @@ func (fn *finishFn) Describe(plan *job.Plan) {
 	}
 	plan.Before = append(plan.Before, func(ctx context.Context) error {
 		in := &fn.Prepare.Instance
-		return withStore(ctx, in.Store, func(store *table.Store) error {
+		return table.With(ctx, in.Store, func(store *table.Store) error {
 			if err := fn.Prepare.apply(ctx, store); err != nil || !fn.Load {
 				return err
 			}
@@ -104,7 +104,7 @@ func (fn *finishFn) ProcessElement(ctx context.Context, _ int64) error {
 	if err := fn.Prepare.ensure(ctx); err != nil { // a job without input has not done it
 		return job.Fail(ctx, err)
 	}
-	return job.Fail(ctx, withStore(ctx, now.Store, func(store *table.Store) error {
+	return job.Fail(ctx, table.With(ctx, now.Store, func(store *table.Store) error {
 		if err := now.read(ctx, store); err != nil {
 			return err
 		}

@@ -15,12 +15,18 @@
 //	import _ "github.com/sheaf/sheaf/io/table/local"
 package rya
 
-// group is the group of this package's counters.
-const group = "rya"
-
-// The counters.
+// The counters, which are in the group "rya". Those of a reader and of [Verify]
+// leave out the statements that the authorizations do not allow.
 const (
-	counterRead    = "STATEMENTS_READ"
-	counterWritten = "STATEMENTS_WRITTEN"
-	counterSkolem  = "STATEMENTS_WITH_BLANK_NODES_AS_IRIS"
+	CounterStatementsRead    = "STATEMENTS_READ"
+	CounterStatementsWritten = "STATEMENTS_WRITTEN"
+	// CounterStatementsChecked counts the statements that [Verify] found in spo.
+	CounterStatementsChecked = "STATEMENTS_CHECKED"
+	// CounterStatementsMissing counts those that it found some table to lack.
+	CounterStatementsMissing = "STATEMENTS_MISSING"
+	// CounterBlankNodesAsIRIs counts the statements whose blank nodes
+	// [WriteSequenceFiles] had to write as IRIs.
+	CounterBlankNodesAsIRIs = "STATEMENTS_WITH_BLANK_NODES_AS_IRIS"
 )
+
+const group = "rya"

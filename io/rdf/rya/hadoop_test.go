@@ -14,8 +14,8 @@ import (
 	"github.com/sheaf/sheaf/io/files/accumulo"
 	"github.com/sheaf/sheaf/io/files/writable"
 	"github.com/sheaf/sheaf/io/rdf/rya"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/ryatest"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 

@@ -55,18 +55,10 @@ func withInstance(url, prefix string, f func(context.Context, *table.Store, *ins
 		return nil, fmt.Errorf("prefix %q: %w", prefix, err)
 	}
 	ctx := context.Background()
-	return in, withStore(ctx, url, func(store *table.Store) error {
+	return in, table.With(ctx, url, func(store *table.Store) error {
 		in.Store = store.URL()
 		return f(ctx, store, in)
 	})
-}
-
-func withStore(ctx context.Context, url string, f func(*table.Store) error) error {
-	store, err := table.Open(ctx, url)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f(store), store.Close())
 }
 
 // openInstance returns an instance that exists.

@@ -58,7 +58,7 @@ func (p *preparation) apply(ctx context.Context, store *table.Store) error {
 
 // ensure is apply for a worker, where it is most often done already.
 func (p *preparation) ensure(ctx context.Context) error {
-	return withStore(ctx, p.Instance.Store, func(store *table.Store) error {
+	return table.With(ctx, p.Instance.Store, func(store *table.Store) error {
 		names, err := store.Tables(ctx)
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
 )
 

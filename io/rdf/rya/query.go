@@ -10,8 +10,8 @@ import (
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/isotime"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/temporal"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/io/table"
 )
@@ -130,7 +130,7 @@ func (q *query) notes(x *Index) (notes []string) {
 }
 
 // rows returns the rows of the entity or the temporal table that can hold answers.
-func (q *query) rows(p *Pattern) table.Range {
+func (q *query) rows(p *row.Pattern) table.Range {
 	data := func(t term.Term) string {
 		o, _ := row.EncodeObject(t) // "" for the zero Term
 		return o.Data

@@ -2,10 +2,10 @@ package rya
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +17,7 @@ import (
 	"github.com/sheaf/sheaf/io/files/accumulo"
 	"github.com/sheaf/sheaf/io/rdf"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/io/table"
 )
@@ -26,22 +26,6 @@ func init() {
 	batch.RegisterMap[*decoder]()
 	batch.RegisterUnpackKV[*rowKeyer]()
 }
-
-// A Pattern selects statements by their triple: by exact terms, or by ranges.
-type Pattern = row.Pattern
-
-// A Range is the terms between two of one type, both included.
-type Range = row.Range
-
-// A Layout names a core table.
-type Layout = row.Layout
-
-// The three core tables.
-const (
-	SPO = row.SPO
-	PO  = row.PO
-	OSP = row.OSP
-)
 
 // ReadOptions configure [Read] and [Search]. The zero value selects every
 // statement that has no visibility label.
@@ -60,6 +44,9 @@ type ReadOptions struct {
 	// Layout is the table to read. The default is the one that suits the pattern
 	// best, and otherwise spo.
 	Layout Layout
+	// SplitSize is about how many bytes of the table each initial split covers. The
+	// default is that of [table.ReadOptions], or of [accumulo.ReadOptions].
+	SplitSize int64
 	// Validate makes a bad record of a statement that no RDF file can hold, such as
 	// one with a space in an IRI. Rya stores those, and so does [Write].
 	Validate bool
@@ -70,28 +57,31 @@ type ReadOptions struct {
 
 // Check reports options that are wrong whatever the store holds.
 func (o ReadOptions) Check() error {
-	if layout, err := row.ParseLayout(string(cmp.Or(o.Layout, SPO))); err != nil || o.Layout != "" && layout != o.Layout {
+	if layouts := row.Layouts(); o.Layout != "" && !slices.Contains(layouts[:], o.Layout) {
 		return fmt.Errorf("unknown layout %q; use spo, po or osp", o.Layout)
 	}
 	if o.TTL < 0 {
 		return fmt.Errorf("the TTL, %v, is negative", o.TTL)
+	}
+	if o.SplitSize < 0 {
+		return fmt.Errorf("the split size, %d, is negative", o.SplitSize)
 	}
 	for _, graph := range o.Graphs {
 		if graph.Kind == term.KindLiteral || graph.Kind == term.KindTriple {
 			return fmt.Errorf("the graph %v is neither an IRI nor a blank node", graph)
 		}
 	}
-	return o.Pattern.Check()
+	return o.Pattern.rows().Check()
 }
 
 // Read returns a PCollection of [term.Statement]: those that match opts and that
 // its authorizations allow, with their metadata.
 //
-// source is a store's URL, such as "local:DIR" or "bigtable://PROJECT/INSTANCE", or
+// store is a URL, such as "local:DIR" or "bigtable://PROJECT/INSTANCE", or
 // "accumulo:PATH" for a core table's export folder or RFiles. RFiles need opts.Layout.
-func Read(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, error) {
+func Read(s beam.Scope, store string, opts ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("rya.Read")
-	batches, err := ReadBatches(s, source, opts)
+	batches, err := ReadBatches(s, store, opts)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -99,57 +89,58 @@ func Read(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, erro
 }
 
 // ReadBatches is [Read] for a PCollection of [term.Batch].
-func ReadBatches(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, error) {
-	batches, _, err := read(s.Scope("rya.ReadBatches"), source, opts)
+func ReadBatches(s beam.Scope, store string, opts ReadOptions) (beam.PCollection, error) {
+	batches, _, err := read(s.Scope("rya.ReadBatches"), store, opts)
 	return batches, err
 }
 
 // ReadKeyed is [Read] for pairs of a row, as []byte, and its [term.Statement], as
 // RyaInputFormat gives them. An over-long row is whole, and an export's rows have
 // no hash prefix.
-func ReadKeyed(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, error) {
+func ReadKeyed(s beam.Scope, store string, opts ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("rya.ReadKeyed")
-	batches, keyer, err := read(s, source, opts)
+	batches, keyer, err := read(s, store, opts)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
 	return batch.UnpackKV(s, batches, keyer)
 }
 
-func read(s beam.Scope, source string, opts ReadOptions) (beam.PCollection, *rowKeyer, error) {
+func read(s beam.Scope, store string, opts ReadOptions) (beam.PCollection, *rowKeyer, error) {
 	if err := opts.Check(); err != nil {
 		return beam.PCollection{}, nil, err
 	}
-	if path, ok := strings.CutPrefix(source, ExportScheme); ok {
+	if path, ok := strings.CutPrefix(store, ExportScheme); ok {
 		exported, err := accumulo.Open(context.Background(), path)
 		if err != nil {
 			return beam.PCollection{}, nil, err
 		}
-		batches, layout, err := readExport(s, exported, opts.Layout, newSelector(opts), opts.Rejects)
+		batches, layout, err := readExport(s, exported, newSelector(opts), opts)
 		return batches, &rowKeyer{Layout: layout}, err
 	}
-	in, err := openInstance(source, opts.Prefix)
+	in, err := openInstance(store, opts.Prefix)
 	if err != nil {
 		return beam.PCollection{}, nil, err
 	}
-	rows := opts.Pattern.Scan(opts.Layout, in.Hashed)
-	batches, err := in.scan(s, cell.Core(rows.Layout), []table.Range{cell.KeyRange(rows.Start, rows.End)}, newSelector(opts), opts.Rejects)
+	rows := opts.Pattern.rows().Scan(opts.Layout, in.Hashed)
+	batches, err := in.scan(s, cell.Core(rows.Layout), []table.Range{cell.KeyRange(rows.Start, rows.End)}, newSelector(opts), opts)
 	return batches, &rowKeyer{rows.Layout, in.Hashed}, err
 }
 
 // cells returns a PCollection of *table.Batch. The store's own counters are left
 // out, since they would count what the reader may not see.
-func (in *instance) cells(s beam.Scope, t cell.Table, ranges []table.Range) (beam.PCollection, error) {
-	return table.ReadBatches(s, in.Store, in.name(t), table.ReadOptions{Query: table.Query{Ranges: ranges}, NoCounters: true})
+func (in *instance) cells(s beam.Scope, t cell.Table, ranges []table.Range, splitSize int64) (beam.PCollection, error) {
+	return table.ReadBatches(s, in.Store, in.name(t), table.ReadOptions{Query: table.Query{Ranges: ranges}, SplitSize: splitSize, NoCounters: true})
 }
 
 // scan returns the selected statements in some ranges of a table; none means all.
-func (in *instance) scan(s beam.Scope, t cell.Table, ranges []table.Range, sel selector, rejects *files.Rejects) (beam.PCollection, error) {
-	cells, err := in.cells(s, t, ranges)
+// Of opts, it takes the split size and the rejects.
+func (in *instance) scan(s beam.Scope, t cell.Table, ranges []table.Range, sel selector, opts ReadOptions) (beam.PCollection, error) {
+	cells, err := in.cells(s, t, ranges, opts.SplitSize)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return batch.Map(s, cells, &decoder{Instance: *in, Table: t, Selector: sel}, group, rejects)
+	return batch.Map(s, cells, &decoder{Instance: *in, Table: t, Selector: sel}, group, opts.Rejects)
 }
 
 // A decoder turns a table's cells into the statements that its selector keeps.

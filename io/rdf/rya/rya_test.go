@@ -17,8 +17,8 @@ import (
 	"github.com/sheaf/sheaf/internal/testkit"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/rdf/rya"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/ryatest"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/io/table"
 	"github.com/sheaf/sheaf/io/table/tabletest"
@@ -327,5 +327,22 @@ func TestCountsAreExact(t *testing.T) {
 			return rya.Count(s, beam.Create(s, note("a", "x"), note("b", "x")), rya.CountOptions{By: []rya.Position{rya.Predicate}, Shards: 1})
 		})
 		same(t, "by predicate", got, []rya.Total{{Position: rya.Predicate, Term: "<urn:x:note>", Count: 2}})
+	})
+}
+
+func TestTimeAndSplitSize(t *testing.T) {
+	var given, want []term.Statement
+	for i := range 300 { // enough for several samples of the local store
+		s := note(fmt.Sprint(i), strings.Repeat("straw ", 600))
+		if want = append(want, s); i%2 == 0 {
+			s.Timestamp, want[i].Timestamp = 0, 5000
+		}
+		given = append(given, s)
+	}
+	everywhere(t, func(b bench) {
+		b.write(given, rya.WriteOptions{Time: time.UnixMilli(5000)})
+		same(b, "statements", b.read(rya.ReadOptions{SplitSize: 1}), want)
+		_, _, err := tryCollect[term.Statement](b, b.reader(rya.ReadOptions{SplitSize: -1}))
+		wantError(b, err, "split size")
 	})
 }

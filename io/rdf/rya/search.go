@@ -49,14 +49,14 @@ func SearchBatches(s beam.Scope, store string, q Query, opts ReadOptions) (beam.
 		return beam.PCollection{}, err
 	}
 	if sel.Index.Kind != FreeText {
-		return in.scan(s, indexTables[sel.Index.Kind][0], []table.Range{sel.Query.rows(&sel.Pattern)}, sel, opts.Rejects)
+		return in.scan(s, indexTables[sel.Index.Kind][0], []table.Range{sel.Query.rows(&sel.Pattern)}, sel, opts)
 	}
 	f, err := sel.compile()
 	if err != nil {
 		return beam.PCollection{}, err
 	}
 	if !f.text.Selective() {
-		return in.scan(s, cell.FreeText, []table.Range{table.Prefix([]byte(cell.DocPrefix))}, sel, opts.Rejects)
+		return in.scan(s, cell.FreeText, []table.Range{table.Prefix([]byte(cell.DocPrefix))}, sel, opts)
 	}
 	parts := make([]int, textParts)
 	for i := range parts {
@@ -105,7 +105,7 @@ func (f *finder) Open(context.Context, *batch.Output[*table.Batch]) (err error) 
 }
 
 func (f *finder) Map(ctx context.Context, part int, out *batch.Output[*table.Batch]) error {
-	return withStore(ctx, f.Instance.Store, func(store *table.Store) error {
+	return table.With(ctx, f.Instance.Store, func(store *table.Store) error {
 		ids, err := f.candidates(ctx, store, part, f.filter.text)
 		if err != nil {
 			return err

@@ -9,8 +9,10 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/freetext"
-	"github.com/sheaf/sheaf/io/rdf/rya/visibility"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/visibility"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
@@ -20,7 +22,7 @@ type selector struct {
 	// or counting them.
 	Unrestricted bool
 	Auths        []string
-	Pattern      Pattern
+	Pattern      row.Pattern
 	Graphs       []term.Term
 	TTL          bool
 	Oldest       int64 // if TTL is set
@@ -32,7 +34,7 @@ type selector struct {
 
 func newSelector(opts ReadOptions) selector {
 	return selector{
-		Auths: opts.Auths, Pattern: opts.Pattern, Graphs: opts.Graphs, Validate: opts.Validate,
+		Auths: opts.Auths, Pattern: *opts.Pattern.rows(), Graphs: opts.Graphs, Validate: opts.Validate,
 		TTL: opts.TTL > 0, Oldest: time.Now().Add(-opts.TTL).UnixMilli(),
 	}
 }
@@ -64,7 +66,7 @@ type filter struct {
 }
 
 func (s selector) compile() (f *filter, err error) {
-	f = &filter{selector: s, auths: visibility.NewAuthorizations(s.Auths...), anyTriple: s.Pattern == Pattern{}}
+	f = &filter{selector: s, auths: visibility.NewAuthorizations(s.Auths...), anyTriple: s.Pattern == row.Pattern{}}
 	if s.Query.Kind == queryText {
 		f.text, _, err = s.Index.tokenizer().Parse(s.Query.Text)
 	}
@@ -80,6 +82,12 @@ func (f *filter) allows(label []byte) bool {
 		f.lastLabel, f.lastAnswer = append(f.lastLabel[:0], label...), f.auths.Allow(label)
 	}
 	return f.lastAnswer
+}
+
+// hides reports whether a cell has a label that keeps it from the reader.
+func (f *filter) hides(c *cell.Cell) bool {
+	label, err := cell.Visibility(c.Qualifier)
+	return err == nil && !f.allows(label)
 }
 
 // keeps reports whether a visible statement has the right triple, graph and age.
@@ -105,7 +113,7 @@ func (f *filter) emit(out *batch.Output[term.Batch], kept term.Batch) error {
 		return nil // even a count of zero would show that there were hidden statements
 	}
 	if !f.Unrestricted {
-		out.Add(counterRead, int64(kept.Count))
+		out.Add(CounterStatementsRead, int64(kept.Count))
 		job.Progress.Rows.Add(int64(kept.Count))
 	}
 	if len(kept.Data) < cap(kept.Data)/4 { // a statement keeps its whole batch in memory

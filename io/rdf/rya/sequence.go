@@ -14,7 +14,7 @@ import (
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
 	"github.com/sheaf/sheaf/io/rdf"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
@@ -75,7 +75,7 @@ func (sequenceFormat) Read(_ context.Context, split *files.Split[term.Batch]) er
 					return err
 				}
 			}
-			out.Add(counterRead, int64(b.Count))
+			out.Add(CounterStatementsRead, int64(b.Count))
 			return out.Emit(b)
 		}, nil
 	})
@@ -91,8 +91,8 @@ type SequenceFileOptions struct {
 
 // WriteSequenceFiles writes a PCollection of [term.Statement], with their metadata,
 // as NullWritable keys and RyaStatementWritable values: one file if path ends in
-// ".seq", and otherwise a folder. Blank nodes become Rya's IRIs for them; see
-// [row.Encoder.AppendWritable].
+// ".seq", and otherwise a folder. Blank nodes become Rya's IRIs for them. Triple
+// terms and text directions are bad records.
 func WriteSequenceFiles(s beam.Scope, statements beam.PCollection, path string, opts SequenceFileOptions) error {
 	s = s.Scope("rya.WriteSequenceFiles")
 	batches, err := rdf.Pack(s, statements)
@@ -129,7 +129,7 @@ func (e *writableEncoder) Map(_ context.Context, in term.Batch, out *batch.Outpu
 		}
 		records.Append(nil, e.value)
 		if s.Subject.Kind == term.KindBlank || s.Object.Kind == term.KindBlank || s.Graph.Kind == term.KindBlank {
-			out.Add(counterSkolem, 1)
+			out.Add(CounterBlankNodesAsIRIs, 1)
 		}
 	}
 	return out.Emit(records)

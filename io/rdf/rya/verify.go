@@ -22,24 +22,14 @@ func init() {
 	register.Function1x1(gapStatements)
 }
 
-// The counters of [Verify].
-const (
-	// CounterMissing counts the visible statements that some table lacks.
-	CounterMissing = "STATEMENTS_MISSING"
-	// CounterHiddenMissing is 1 if the same is true of any statement that the
-	// authorizations do not allow. It does not tell how many.
-	CounterHiddenMissing = "ANY_HIDDEN_MISSING"
-
-	counterChecked = "STATEMENTS_CHECKED"
-)
-
 // VerifyOptions configure [Verify].
 type VerifyOptions struct {
 	// Prefix starts the tables' names. The default is [DefaultPrefix].
 	Prefix string
-	// Auths decide which statements are shown and counted. All are checked.
+	// Auths decide which statements are checked, shown and counted.
 	Auths []string
-	// Repair writes the missing cells, and creates missing tables.
+	// Repair writes the missing cells, and creates missing tables, when the job runs.
+	// It mends statements of every visibility, and tells nothing of the hidden ones.
 	Repair bool
 }
 
@@ -53,39 +43,32 @@ type Gap struct {
 
 // Verify returns a PCollection of [Gap]: the statements that are in one core table
 // but are missing from another, or from an index. Run it while nothing else writes
-// to the instance.
+// to the instance. Nothing that it reports depends on the statements that the
+// authorizations do not allow, so checking them all takes all the authorizations.
 //
 // It reads every table once and compares checksums. Only where they differ does it
 // look statements up.
 func Verify(s beam.Scope, store string, opts VerifyOptions) (beam.PCollection, error) {
 	s = s.Scope("rya.Verify")
-	in, err := withInstance(store, opts.Prefix, func(ctx context.Context, store *table.Store, in *instance) error {
-		if err := in.read(ctx, store); err != nil {
-			return err
-		}
-		if opts.Repair {
-			return in.ensureTables(ctx, store)
-		}
-		return in.checkTables(ctx, store)
-	})
+	v := verification{Auths: opts.Auths, Repair: opts.Repair}
+	in, err := withInstance(store, opts.Prefix, v.survey)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	tasks, err := in.suspects(s, opts.Auths)
+	tasks, err := v.suspects(s)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	found, err := batch.Map(s, beam.Reshuffle(s, tasks), &inspector{Instance: *in}, group, nil)
+	found, err := batch.Map(s, beam.Reshuffle(s, tasks), &inspector{Job: v}, group, nil)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
 	if opts.Repair {
-		all := in.everything()
-		changes, err := batch.Map(s, beam.ParDo(s, gapStatements, found), &encoder{Prefix: in.Prefix, Target: all}, group, nil)
+		plan, all := preparation{Instance: *in}, in.everything()
+		changes, err := batch.Map(s, beam.ParDo(s, gapStatements, found), &encoder{Prefix: in.Prefix, Target: all, Prepare: &plan}, group, nil)
 		if err != nil {
 			return beam.PCollection{}, err
 		}
-		plan := preparation{Instance: *in}
 		if err := plan.commit(s, changes, &finishFn{Built: all.Indexes, Quiet: true}); err != nil {
 			return beam.PCollection{}, err
 		}
@@ -97,23 +80,52 @@ func Verify(s beam.Scope, store string, opts VerifyOptions) (beam.PCollection, e
 	return beam.ParDo(s, eachGap, gaps), nil
 }
 
-func (in *instance) checkTables(ctx context.Context, store *table.Store) error {
+// A verification is what the steps of [Verify] share.
+type verification struct {
+	Instance instance
+	Auths    []string
+	Repair   bool
+	Absent   tableSet // when the pipeline was built; they count as empty
+}
+
+// A tableSet has a bit for each cell.Table.
+type tableSet = byte
+
+// survey reads the instance's record, and finds which of its tables are absent.
+func (v *verification) survey(ctx context.Context, store *table.Store, in *instance) error {
+	if err := in.read(ctx, store); err != nil {
+		return err
+	}
+	v.Instance = *in
 	all := in.everything()
 	for _, t := range all.tables() {
-		if _, err := store.Schema(ctx, in.name(t)); errors.Is(err, table.ErrNotFound) {
-			return fmt.Errorf("table %s %w; a repair (--repair) rebuilds it", in.name(t), table.ErrNotFound)
-		} else if err != nil {
+		switch _, err := store.Schema(ctx, in.name(t)); {
+		case errors.Is(err, table.ErrNotFound) && v.Repair:
+			v.Absent |= 1 << t
+		case errors.Is(err, table.ErrNotFound):
+			return fmt.Errorf("%w; a repair (--repair) rebuilds it", err)
+		case err != nil:
 			return err
 		}
+	}
+	if !v.has(cell.SPO) && !v.has(cell.PO) && !v.has(cell.OSP) {
+		return fmt.Errorf("a core table of %s from which to repair the others %w: load the statements again", in.Prefix, table.ErrNotFound)
 	}
 	return nil
 }
 
+func (v *verification) has(t cell.Table) bool { return v.Absent&(1<<t) == 0 }
+
+// scope returns the filter of the cells to check. Without a repair, the hidden
+// ones are passed over, so that they change neither the result nor the work done.
+func (v *verification) scope() (*filter, error) {
+	return selector{Auths: v.Auths, Unrestricted: v.Repair}.compile()
+}
+
 // A gapBatch holds statements that tables lack, of any visibility.
 type gapBatch struct {
-	Data []byte // of a term.Batch
-	// Tables has a byte for each statement, with a bit for each cell.Table that lacks it.
-	Tables []byte
+	Data   []byte     // of a term.Batch
+	Tables []tableSet // for each statement, those that lack it
 }
 
 func gapStatements(b gapBatch) term.Batch { return term.Batch{Data: b.Data, Count: len(b.Tables)} }
@@ -132,7 +144,6 @@ func (r *reporter) Map(_ context.Context, in gapBatch, out *batch.Output[gapList
 	var list gapList
 	for i, s := range gapStatements(in).All() {
 		if !f.allows([]byte(s.Visibility)) {
-			out.Max(CounterHiddenMissing, 1)
 			continue
 		}
 		gap := Gap{Statement: s.String()}
@@ -143,7 +154,7 @@ func (r *reporter) Map(_ context.Context, in gapBatch, out *batch.Output[gapList
 		}
 		list.Gaps = append(list.Gaps, gap)
 	}
-	out.Add(CounterMissing, int64(len(list.Gaps)))
+	out.Add(CounterStatementsMissing, int64(len(list.Gaps)))
 	return out.Emit(list)
 }
 

@@ -15,16 +15,22 @@ func init() { batch.RegisterMap[*inspector]() }
 // An inspector is verification's second pass: it looks up the suspect cells of the
 // statements in a part of a core table.
 type inspector struct {
-	Instance instance
+	Job verification
 
+	scope   *filter
 	decoder cell.Decoder
 	encoder cell.Encoder
 	wanted  lookup
 }
 
+func (n *inspector) Open(context.Context, *batch.Output[gapBatch]) (err error) {
+	n.scope, err = n.Job.scope()
+	return err
+}
+
 func (n *inspector) Map(ctx context.Context, task inspection, out *batch.Output[gapBatch]) error {
-	return withStore(ctx, n.Instance.Store, func(store *table.Store) error {
-		name := n.Instance.name(cell.Table(task.Table))
+	return table.With(ctx, n.Job.Instance.Store, func(store *table.Store) error {
+		name := n.Job.Instance.name(cell.Table(task.Table))
 		return scanRanges(ctx, store, name, []table.Range{{Start: task.Start, End: task.End}}, func(b *table.Batch) error {
 			defer b.Release()
 			gaps, err := n.inspect(ctx, &task, b)
@@ -37,13 +43,13 @@ func (n *inspector) Map(ctx context.Context, task inspection, out *batch.Output[
 }
 
 func (n *inspector) inspect(ctx context.Context, task *inspection, b *table.Batch) (gapBatch, error) {
-	own, all := cell.Table(task.Table), n.Instance.everything()
+	own, all := cell.Table(task.Table), n.Job.Instance.everything()
 	var doubtful term.Batch
 	var s term.Statement
 	for c := range eachCell(own, b) {
 		// The first core table that has a statement answers for it. A cell that spo
 		// lacks is itself suspect in the others, and then all its fellows are.
-		if own != cell.SPO && !task.suspects(c) {
+		if own != cell.SPO && !task.suspects(c) || n.scope.hides(c) {
 			continue
 		}
 		isData, err := n.decoder.Decode(c, all.Hashed, &s)
@@ -56,19 +62,19 @@ func (n *inspector) inspect(ctx context.Context, task *inspection, b *table.Batc
 			})
 		}
 		if err != nil {
-			return gapBatch{}, fmt.Errorf("table %s: %w", n.Instance.name(own), err)
+			return gapBatch{}, fmt.Errorf("table %s: %w", n.Job.Instance.name(own), err)
 		}
 		if n.wanted.count > before {
 			doubtful.Append(&s)
 		}
 	}
-	lacking := make([]byte, doubtful.Count)
-	if err := n.wanted.missing(ctx, &n.Instance, func(t cell.Table, i int) { lacking[i] |= 1 << t }); err != nil {
+	lacking := make([]tableSet, doubtful.Count)
+	if err := n.wanted.missing(ctx, &n.Job, func(t cell.Table, i int) { lacking[i] |= 1 << t }); err != nil {
 		return gapBatch{}, err
 	}
 	var gaps gapBatch
 	var statements term.Batch
-	earlier := byte(1)<<own - 1
+	earlier := tableSet(1)<<own - 1
 	for i, s := range doubtful.All() {
 		if lacking[i] != 0 && lacking[i]&earlier == earlier {
 			statements.Append(s)
@@ -100,15 +106,18 @@ func (l *lookup) add(c *cell.Cell, owner int) {
 }
 
 // missing reports the owners of the cells that do not exist, and empties the lookup.
-func (l *lookup) missing(ctx context.Context, in *instance, report func(t cell.Table, owner int)) error {
+func (l *lookup) missing(ctx context.Context, v *verification, report func(t cell.Table, owner int)) error {
 	if l.count == 0 {
 		return nil
 	}
 	defer func() { *l = lookup{} }()
-	return withStore(ctx, in.Store, func(store *table.Store) error {
+	return table.With(ctx, v.Instance.Store, func(store *table.Store) error {
 		for t := range cell.NumTables {
+			if !v.has(t) {
+				l.rows[t] = nil
+			}
 			found := make(map[uint64]bool, len(l.wanted[t]))
-			err := scanRanges(ctx, store, in.name(t), l.rows[t], func(b *table.Batch) error {
+			err := scanRanges(ctx, store, v.Instance.name(t), l.rows[t], func(b *table.Batch) error {
 				defer b.Release()
 				for c := range eachCell(t, b) {
 					found[cellHash(c)] = true

@@ -52,44 +52,45 @@ func mergeSums(a, b []byte) []byte {
 }
 
 // suspects returns a PCollection of inspection, which is empty if all tables agree.
-func (in *instance) suspects(s beam.Scope, auths []string) (beam.PCollection, error) {
+func (v *verification) suspects(s beam.Scope) (beam.PCollection, error) {
 	s = s.Scope("Checksums")
-	all := in.everything()
+	all := v.Instance.everything()
 	sums := []beam.PCollection{beam.Create(s, []byte{})}
 	for _, t := range all.tables() {
-		if t == cell.Terms {
+		if t == cell.Terms || !v.has(t) {
 			continue
 		}
-		cells, err := in.cells(s, t, nil)
+		cells, err := v.Instance.cells(s, t, nil, 0)
 		if err != nil {
 			return beam.PCollection{}, err
 		}
-		part, err := batch.Map(s, cells, &summer{Instance: *in, Table: t, Selector: selector{Auths: auths}}, group, nil)
+		part, err := batch.Map(s, cells, &summer{Job: *v, Table: t}, group, nil)
 		if err != nil {
 			return beam.PCollection{}, err
 		}
 		sums = append(sums, part)
 	}
-	return beam.ParDo(s, &planFn{*in}, beam.Combine(s, mergeSums, beam.Flatten(s, sums...))), nil
+	return beam.ParDo(s, &planFn{*v}, beam.Combine(s, mergeSums, beam.Flatten(s, sums...))), nil
 }
 
 // A summer sums the cells of one table or, for spo, the cells that they imply.
 type summer struct {
-	Instance instance
-	Table    cell.Table
-	Selector selector
+	Job   verification
+	Table cell.Table
 
-	sums    []byte
-	filter  *filter
-	decoder cell.Decoder
-	encoder cell.Encoder
-	words   vocabulary
-	terms   lookup
+	sums           []byte
+	scope, visible *filter
+	decoder        cell.Decoder
+	encoder        cell.Encoder
+	words          vocabulary
+	terms          lookup
 }
 
 func (m *summer) Open(context.Context, *batch.Output[[]byte]) (err error) {
 	m.sums = make([]byte, sumsSize)
-	m.filter, err = m.Selector.compile()
+	if m.scope, err = m.Job.scope(); err == nil {
+		m.visible, err = selector{Auths: m.Job.Auths}.compile()
+	}
 	return err
 }
 
@@ -102,7 +103,9 @@ func (m *summer) Map(ctx context.Context, in *table.Batch, out *batch.Output[[]b
 	defer in.Release() // this is the cells' only consumer
 	if m.Table != cell.SPO {
 		for c := range eachCell(m.Table, in) {
-			m.add(cellHash(c))
+			if !m.scope.hides(c) {
+				m.add(cellHash(c))
+			}
 		}
 		return nil
 	}
@@ -117,9 +120,12 @@ func (m *summer) Map(ctx context.Context, in *table.Batch, out *batch.Output[[]b
 			m.add(cellHash(c))
 		}
 	}
-	all, checked := m.Instance.everything(), 0
+	all, checked := m.Job.Instance.everything(), 0
 	var s term.Statement
 	for c := range eachCell(m.Table, in) {
+		if m.scope.hides(c) {
+			continue
+		}
 		isData, err := m.decoder.Decode(c, all.Hashed, &s)
 		if err == nil && isData {
 			err = all.cells(&m.encoder, &s, expect)
@@ -127,15 +133,15 @@ func (m *summer) Map(ctx context.Context, in *table.Batch, out *batch.Output[[]b
 			cell.Marker(all.Hashed, expect)
 		}
 		if err != nil {
-			return fmt.Errorf("table %s: %w", m.Instance.name(m.Table), err)
+			return fmt.Errorf("table %s: %w", m.Job.Instance.name(m.Table), err)
 		}
-		if isData && m.filter.allows([]byte(s.Visibility)) {
+		if isData && m.visible.allows([]byte(s.Visibility)) {
 			checked++
 		}
 	}
-	out.Add(counterChecked, int64(checked))
+	out.Add(CounterStatementsChecked, int64(checked))
 	job.Progress.Rows.Add(int64(checked))
-	out.Add(CounterMissing, 0)
+	out.Add(CounterStatementsMissing, 0)
 	if m.terms.count < 1<<18 { // many at once, so that each block of the table is read for many
 		return nil
 	}
@@ -143,7 +149,7 @@ func (m *summer) Map(ctx context.Context, in *table.Batch, out *batch.Output[[]b
 }
 
 func (m *summer) lookUpTerms(ctx context.Context) error {
-	return m.terms.missing(ctx, &m.Instance, func(_ cell.Table, bucket int) {
+	return m.terms.missing(ctx, &m.Job, func(_ cell.Table, bucket int) {
 		// Two workers may miss the same cell, and their marks must not cancel out.
 		m.add(rand.Uint64()/numBuckets*numBuckets + uint64(bucket))
 	})
@@ -170,9 +176,13 @@ func (t *inspection) suspects(c *cell.Cell) bool {
 }
 
 // A planFn turns the sums into inspections of all three core tables, or into none.
-type planFn struct{ Instance instance }
+type planFn struct{ Job verification }
 
-func (fn *planFn) Describe(plan *job.Plan) { plan.Notes = append(plan.Notes, fn.Instance.notes()...) }
+func (fn *planFn) Describe(plan *job.Plan) {
+	plan.Notes = append(plan.Notes, fn.Job.Instance.notes()...)
+	// This is said of every instance, since to say it of some would tell which have labels.
+	plan.Notes = append(plan.Notes, "the report covers only the statements that the authorizations allow")
+}
 
 func (fn *planFn) ProcessElement(ctx context.Context, sums []byte, emit func(inspection)) error {
 	suspect, clean := make([]byte, numBuckets/8), true
@@ -186,9 +196,12 @@ func (fn *planFn) ProcessElement(ctx context.Context, sums []byte, emit func(ins
 		return nil
 	}
 	var tasks []inspection
-	err := withStore(ctx, fn.Instance.Store, func(store *table.Store) error {
+	err := table.With(ctx, fn.Job.Instance.Store, func(store *table.Store) error {
 		for t := cell.SPO; t <= cell.OSP; t++ {
-			samples, err := store.SampleKeys(ctx, fn.Instance.name(t))
+			if !fn.Job.has(t) {
+				continue
+			}
+			samples, err := store.SampleKeys(ctx, fn.Job.Instance.name(t))
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package rya_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -67,7 +68,7 @@ func TestVerifyFindsAndRepairs(t *testing.T) {
 		}
 		b.lose("rya_osp", "urn:x:secret")
 		got, result = b.verify(rya.VerifyOptions{})
-		if same(b, "gaps", got, want); result.Counter(rya.CounterMissing) != int64(len(want)) || result.Counter(rya.CounterHiddenMissing) != 1 {
+		if same(b, "gaps", got, want); result.Counter(rya.CounterStatementsMissing) != int64(len(want)) {
 			b.Errorf("counters: %v", result.Counters)
 		}
 
@@ -91,7 +92,7 @@ func TestOneCoreTableRebuildsTheRest(t *testing.T) {
 			}
 		}
 		_, _, err := tryCollect[rya.Gap](b, b.verifier(rya.VerifyOptions{}))
-		wantError(b, err, "rya_spo does not exist")
+		wantError(b, err, `"rya_spo" does not exist`)
 		b.verify(rya.VerifyOptions{Repair: true})
 		for name, want := range sizes {
 			if got := len(b.rows(name)); got != want {
@@ -99,5 +100,65 @@ func TestOneCoreTableRebuildsTheRest(t *testing.T) {
 			}
 		}
 		same(b, "spo", b.read(rya.ReadOptions{}), where(all, func(s *term.Statement) bool { return s.Visibility == "" }))
+	})
+}
+
+func TestVerifyTellsNothingOfHiddenStatements(t *testing.T) {
+	open, secret := note("open", "fox"), note("secret", "fox on 1999-09-09")
+	secret.Visibility = "C"
+	onStores(t, func(b bench) {
+		report := func(opts rya.VerifyOptions) string {
+			gaps, result := b.verify(opts)
+			return fmt.Sprint(gaps, result.Counters, result.Notes)
+		}
+		b.write([]term.Statement{open}, rya.WriteOptions{Indexes: allIndexes})
+		want := report(rya.VerifyOptions{})
+		b.write([]term.Statement{secret}, rya.WriteOptions{})
+		for _, name := range []string{"rya_spo", "rya_po", "rya_freetext", "rya_EntityCentricIndex"} {
+			b.lose(name, "urn:x:secret")
+			if gaps, _ := b.verify(rya.VerifyOptions{Auths: allAuths}); len(gaps) != 1 {
+				b.Errorf("without it in %s, its reader is told %q", name, gaps)
+			}
+			for _, opts := range []rya.VerifyOptions{{}, {Repair: true}} {
+				if got := report(opts); got != want {
+					b.Errorf("without it in %s, %+v gives %s, want %s", name, opts, got, want)
+				}
+			}
+		}
+		damaged := table.NewMutations("rya_spo", 0)
+		damaged.Put([]byte("not a row"), "r", []byte("\x01C"), 1, nil)
+		b.apply(damaged)
+		if got := report(rya.VerifyOptions{}); got != want {
+			b.Errorf("with a damaged hidden cell, got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestARepairCreatesTablesOnlyWhenItRuns(t *testing.T) {
+	everywhere(t, func(b bench) {
+		fox, store := []term.Statement{note("a", "fox")}, tabletest.Open(b, b.store)
+		b.write(fox, rya.WriteOptions{})
+		drop := func(names ...string) {
+			for _, name := range names {
+				if err := store.DeleteTable(b.Context(), name); err != nil {
+					b.Fatal(err)
+				}
+			}
+		}
+		drop("rya_spo", "rya_osp")
+		_, s := beam.NewPipelineWithRoot()
+		if _, err := rya.Verify(s, b.store, rya.VerifyOptions{Repair: true}); err != nil {
+			b.Fatal(err)
+		}
+		names, _ := store.Tables(b.Context())
+		same(b, "tables", names, []string{"rya_instance", "rya_po"})
+
+		gaps, _ := b.verify(rya.VerifyOptions{Repair: true})
+		same(b, "gaps", gaps, []string{fox[0].String() + " rya_spo rya_osp"})
+		same(b, "spo", b.read(rya.ReadOptions{}), fox)
+
+		drop("rya_spo", "rya_po", "rya_osp")
+		_, err := rya.Verify(s, b.store, rya.VerifyOptions{Repair: true})
+		wantError(b, err, "load the statements again")
 	})
 }

@@ -38,7 +38,7 @@ func (f *markerFinder) Map(_ context.Context, in records, out *files.Results[mar
 	if len(found.Cells) == 0 {
 		return nil
 	}
-	out.Add(DeleteMarkers, int64(len(found.Cells)))
+	out.Add(CounterDeleteMarkers, int64(len(found.Cells)))
 	return out.Emit(found)
 }
 
@@ -68,7 +68,7 @@ func (d *deleter) Map(ctx context.Context, in markers, out *files.Results[*table
 		return nil
 	}
 	deletes := table.NewMutations(in.Table, 0)
-	err := withStore(ctx, d.URL, func(store *table.Store) error {
+	err := table.With(ctx, d.URL, func(store *table.Store) error {
 		for rows, err := range store.Scan(ctx, in.Table, query) {
 			if err != nil {
 				return err
@@ -87,6 +87,6 @@ func (d *deleter) Map(ctx context.Context, in markers, out *files.Results[*table
 	if err != nil || deletes.Len() == 0 {
 		return err
 	}
-	out.Add(CellsDeleted, int64(deletes.Len()))
+	out.Add(CounterCellsDeleted, int64(deletes.Len()))
 	return out.Emit(deletes)
 }

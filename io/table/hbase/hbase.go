@@ -27,16 +27,16 @@ func init() {
 	travel.Register[afterFn]()
 }
 
-// The counters of an import, in the group "hbase". The table's writer adds
-// CELLS_WRITTEN.
+// The counters of an import, in the group "hbase". It also counts
+// [table.CounterCellsWritten].
 const (
-	RecordsRead   = "RECORDS_READ" // a row, or a part of one
-	CellsRead     = "CELLS_READ"
-	DeleteMarkers = "DELETE_MARKERS"
-	CellsDeleted  = "CELLS_DELETED" // in the export or in the table
-
-	group = "hbase"
+	CounterRecordsRead   = "RECORDS_READ" // a row, or a part of one
+	CounterCellsRead     = "CELLS_READ"
+	CounterDeleteMarkers = "DELETE_MARKERS"
+	CounterCellsDeleted  = "CELLS_DELETED" // in the export or in the table
 )
+
+const group = "hbase"
 
 // An Export is the files of one table.
 type Export struct {
@@ -44,17 +44,18 @@ type Export struct {
 	Files []files.File
 }
 
-// Import loads exports into the store at url, creating tables and families as
-// needed. New families keep every version. It returns a PCollection of one
-// int64, which appears once every change is durable.
+// Import loads exports into a store, which is a URL as for [table.Open], creating
+// tables and families as needed. New families keep every version. It returns a
+// PCollection of one int64, which appears once every change is durable.
 //
 // Delete markers are applied as in HBase: they hide the cells that they cover
 // wherever those come from, the table's earlier contents included. A cell that
 // the store cannot hold is a bad record. A failed job may have applied some of
 // its changes; running it again completes them.
-func Import(s beam.Scope, url string, exports []Export, opts files.ReadOptions) (done beam.PCollection, err error) {
+func Import(s beam.Scope, store string, exports []Export, opts files.ReadOptions) (done beam.PCollection, err error) {
 	s = s.Scope("hbase.Import")
-	if url, err = table.Resolve(url); err != nil {
+	url, err := table.Resolve(store)
+	if err != nil {
 		return done, err
 	}
 	if len(exports) == 0 {
@@ -111,23 +112,15 @@ func (f format) Read(_ context.Context, split *files.Split[records]) error {
 			return nil, fmt.Errorf("not an HBase export: %w", err)
 		}
 		return func(b seq.Batch, _ int64, out *files.Results[records]) error {
-			out.Add(RecordsRead, int64(b.Count))
+			out.Add(CounterRecordsRead, int64(b.Count))
 			return out.Emit(records{Table: f.Table, Path: split.File.Path, Batch: b})
 		}, nil
 	})
 }
 
-func withStore(ctx context.Context, url string, use func(*table.Store) error) error {
-	store, err := table.Open(ctx, url)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(store), store.Close())
-}
-
 // ensure creates a table or adds families to it.
 func ensure(ctx context.Context, url string, schema table.Schema) error {
-	return withStore(ctx, url, func(store *table.Store) error {
+	return table.With(ctx, url, func(store *table.Store) error {
 		if store.EnsureTable(ctx, schema) == nil {
 			return nil
 		}

@@ -68,9 +68,9 @@ func (p *putter) Map(ctx context.Context, in records, out *files.Results[*table.
 			puts.Put(c.Row, family, c.Qualifier, c.Timestamp, c.Value)
 		}
 	}
-	out.Add(CellsRead, read)
+	out.Add(CounterCellsRead, read)
 	if hidden > 0 {
-		out.Add(CellsDeleted, hidden)
+		out.Add(CounterCellsDeleted, hidden)
 	}
 	if puts.Len() == 0 {
 		return nil

@@ -21,7 +21,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/table"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/freetext"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/ryatest"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/io/table"
 )

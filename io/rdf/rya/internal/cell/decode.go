@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 

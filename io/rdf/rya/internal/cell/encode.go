@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
-	"github.com/sheaf/sheaf/io/rdf/rya/visibility"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/visibility"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/io/table"
 )

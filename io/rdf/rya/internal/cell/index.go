@@ -9,8 +9,8 @@ import (
 
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/freetext"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/temporal"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 

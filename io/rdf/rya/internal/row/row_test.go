@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/ryatest"
-	"github.com/sheaf/sheaf/io/rdf/rya/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 

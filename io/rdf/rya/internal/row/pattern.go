@@ -8,12 +8,9 @@ import (
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
-// A Pattern selects statements by their triple. The zero Pattern selects all.
+// A Pattern is rya.Pattern, which documents it.
 type Pattern struct {
-	// Subject, Predicate and Object, unless zero, are the very terms to match:
-	// 7 does not match +007.
-	Subject, Predicate, Object term.Term
-	// Subjects, Predicates and Objects, unless zero, are ranges to match.
+	Subject, Predicate, Object    term.Term
 	Subjects, Predicates, Objects Range
 }
 

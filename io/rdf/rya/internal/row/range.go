@@ -10,12 +10,7 @@ import (
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
-// A Range is the terms from From to To, both included. A zero bound is open, and
-// the zero Range holds every term.
-//
-// As in Rya, a range holds terms of one type only, that of its bounds: IRIs, or
-// literals of one datatype and language; xsd:int counts as xsd:integer. Numbers,
-// booleans and xsd:dateTime compare by value, and all else by code point.
+// A Range is rya.Range, which documents it.
 type Range struct {
 	From, To term.Term
 }

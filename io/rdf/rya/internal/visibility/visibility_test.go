@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/io/rdf/rya/visibility"
+	"github.com/sheaf/sheaf/io/rdf/rya/internal/visibility"
 )
 
 func Example() {
@@ -26,7 +26,7 @@ type vector struct {
 
 func vectors(t testing.TB) []vector {
 	t.Helper()
-	data, err := os.ReadFile("../testdata/visibility.json")
+	data, err := os.ReadFile("../../testdata/visibility.json")
 	if err != nil {
 		t.Fatal(err)
 	}
