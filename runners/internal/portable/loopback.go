@@ -2,15 +2,12 @@ package portable
 
 import (
 	"context"
-	"math"
 	"sync"
 	"time"
 
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/extworker"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -24,26 +21,9 @@ type localWorkers struct {
 	working sync.RWMutex
 }
 
-type localWorkersKey struct{}
-
-// Beam's worker connects through this variable, and offers no other hook.
-func init() {
-	dial := grpcx.Dial
-	grpcx.Dial = func(ctx context.Context, endpoint string, timeout time.Duration) (*grpc.ClientConn, error) {
-		workers, ok := ctx.Value(localWorkersKey{}).(*localWorkers)
-		if !ok {
-			return dial(ctx, endpoint, timeout)
-		}
-		return grpc.NewClient("passthrough:///"+endpoint,
-			grpc.WithTransportCredentials(insecure.NewCredentials()),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-			grpc.WithStreamInterceptor(workers.intercept))
-	}
-}
-
 func startLocalWorkers(ctx context.Context) (w *localWorkers, err error) {
 	w = new(localWorkers)
-	w.pool, err = extworker.StartLoopback(context.WithValue(ctx, localWorkersKey{}, w), 0)
+	w.pool, err = extworker.StartLoopback(WithInterceptor(ctx, w.intercept), 0)
 	return w, err
 }
 
