@@ -80,7 +80,7 @@ var codecs = []*Codec{{
 // Detect returns the codec of data that begins with head, or nil.
 func Detect(head []byte) *Codec {
 	for _, c := range codecs {
-		if c.starts(head) {
+		if c.starts(head[:min(len(head), MagicSize)]) {
 			return c
 		}
 	}
@@ -89,8 +89,9 @@ func Detect(head []byte) *Codec {
 
 // OfName returns the codec that a file name's extension stands for, or nil.
 func OfName(name string) *Codec {
+	extension := path.Ext(name)
 	for _, c := range codecs {
-		if strings.EqualFold(path.Ext(name), c.Extension) {
+		if strings.EqualFold(extension, c.Extension) {
 			return c
 		}
 	}

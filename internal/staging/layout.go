@@ -22,7 +22,9 @@ const (
 	successPrefix = "sheaf-dataset/1 "
 )
 
-var isPart = regexp.MustCompile(`^part-([mr]-)?[0-9]{5,}(\.[0-9A-Za-z]+)*$`).MatchString
+var partName = regexp.MustCompile(`^part-([mr]-)?[0-9]{5,}(\.[0-9A-Za-z]+)*$`)
+
+func isPart(name string) bool { return strings.HasPrefix(name, "part-") && partName.MatchString(name) }
 
 // unfinished reports whether a folder holds the output of a job that has not ended well.
 func unfinished(children []vfs.Entry) bool {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/sheaf/sheaf/internal/job"
 )
@@ -54,6 +55,7 @@ func (f File) place() job.Place {
 // Declare tells the runner that a DoFn reads these files. Call it from the
 // DoFn's Describe method.
 func Declare(plan *job.Plan, inputs ...File) {
+	plan.Reads = slices.Grow(plan.Reads, len(inputs))
 	for _, file := range inputs {
 		plan.Reads = append(plan.Reads, file.place())
 	}

@@ -19,7 +19,8 @@ var ErrChanged = errors.New("the file changed while the job was reading it")
 // included, and is used concurrently. A missing path is an error that wraps
 // fs.ErrNotExist. In an object store, a folder is a prefix with objects below it.
 type FileSystem interface {
-	// Stat describes a file or folder. The entry's Path is the one given.
+	// Stat describes a file or folder. The entry's Path is the one given, and
+	// its Location is set only if that is a link.
 	Stat(ctx context.Context, path string) (Entry, error)
 	// List describes the direct children of a folder. Each Path is Join(dir, name).
 	List(ctx context.Context, dir string) ([]Entry, error)

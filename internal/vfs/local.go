@@ -7,8 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 )
 
 // local is the file system of this machine.
@@ -28,47 +31,69 @@ func canonicalLocal(path string) string {
 	return filepath.ToSlash(path)
 }
 
-func isLink(path string) bool {
-	info, err := os.Lstat(localPath(path))
-	return err != nil || info.Mode()&os.ModeSymlink != 0
-}
-
 func localVersion(info os.FileInfo) string { return strconv.FormatInt(info.ModTime().UnixNano(), 36) }
 
 // Special is the Version of a pipe, a device or a broken link.
 const Special = "special"
 
 func (local) Stat(_ context.Context, path string) (Entry, error) {
-	info, err := os.Stat(localPath(path))
+	entry := Entry{File: File{Path: path}}
+	info, err := os.Lstat(localPath(path))
+	if err == nil && info.Mode()&os.ModeSymlink != 0 {
+		entry.Location = canonicalLocal(path)
+		info, err = os.Stat(localPath(path))
+	}
 	switch {
 	case err != nil:
 		return Entry{}, err
 	case info.IsDir():
-		return Entry{File: File{Path: path}, IsDir: true}, nil
+		entry.IsDir = true
 	case !info.Mode().IsRegular():
-		return Entry{File: File{Path: path, Version: Special}}, nil
+		entry.Version = Special
+	default:
+		entry.Size, entry.Version = info.Size(), localVersion(info)
 	}
-	return Entry{File: File{Path: path, Size: info.Size(), Version: localVersion(info)}}, nil
+	return entry, nil
 }
 
+// statsPerTask is how many of a folder's children one goroutine describes.
+const statsPerTask = 512
+
 func (l local) List(ctx context.Context, dir string) ([]Entry, error) {
-	children, err := os.ReadDir(localPath(dir))
+	folder, err := os.OpenFile(localPath(dir), readOnly, 0)
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]Entry, len(children))
-	for i, child := range children {
-		path := Join(dir, child.Name())
-		if entries[i], err = l.Stat(ctx, path); err != nil {
-			// A broken link matters only if it is matched.
-			entries[i] = Entry{File: File{Path: path, Version: Special}}
-		}
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	if err != nil {
+		return nil, err
 	}
+	slices.Sort(names)
+	entries := make([]Entry, len(names))
+	var tasks sync.WaitGroup
+	for first := 0; first < len(names); first += statsPerTask {
+		tasks.Go(func() {
+			for i := first; i < min(first+statsPerTask, len(names)); i++ {
+				path := Join(dir, names[i])
+				entry, err := l.Stat(ctx, path)
+				if err != nil { // A broken link matters only if it is matched.
+					entry.Path, entry.Version = path, Special
+				}
+				entries[i] = entry
+			}
+		})
+	}
+	tasks.Wait()
 	return entries, nil
 }
 
+// readOnly does not wait if a pipe has taken a file's place. It also saves
+// package os four system calls a file.
+const readOnly = os.O_RDONLY | syscall.O_NONBLOCK
+
 func (local) Open(_ context.Context, file File, offset, length int64) (io.ReadCloser, error) {
-	f, err := os.Open(localPath(file.Path))
+	f, err := os.OpenFile(localPath(file.Path), readOnly, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -43,14 +43,16 @@ func canonical(path string) string {
 // A Locator finds the canonical paths of many files, and resolves each folder once.
 type Locator map[string]string
 
-// Locate returns a file's [File.Location].
-func (l Locator) Locate(path string) string {
-	if scheme(path) != "file" || isLink(path) {
-		return canonical(path)
+// Locate returns the Location of a file that Stat or List described.
+func (l Locator) Locate(file File) string {
+	if file.Location != "" || scheme(file.Path) != "file" {
+		return file.location()
 	}
-	dir := Dir(path)
-	if _, ok := l[dir]; !ok {
-		l[dir] = canonical(dir)
+	dir := Dir(file.Path)
+	resolved, ok := l[dir]
+	if !ok {
+		resolved = canonical(dir)
+		l[dir] = resolved
 	}
-	return Join(l[dir], Base(path))
+	return Join(resolved, Base(file.Path))
 }

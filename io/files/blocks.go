@@ -87,6 +87,7 @@ func (s *Split[B]) blocks(cut func([]byte) int, parse func(*Block, *Results[B]) 
 			return block.explain(err)
 		}
 		if n == 0 {
+			blockBuffers.Put(buffer)
 			break
 		}
 		carried = append(carried[:0], data[n:]...)

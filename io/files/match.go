@@ -35,8 +35,9 @@ func Match(ctx context.Context, patterns ...string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
+		matched = slices.Grow(matched, len(found))
 		for _, file := range found {
-			if file.Location = folders.Locate(file.Path); !seen[file.Location] {
+			if file.Location = folders.Locate(file); !seen[file.Location] {
 				seen[file.Location] = true
 				matched = append(matched, file)
 			}
@@ -66,7 +67,7 @@ func matchPattern(ctx context.Context, pattern string) ([]File, error) {
 		return nil, fmt.Errorf("%s: %w", pattern, fs.ErrNotExist)
 	}
 	if err == nil && len(m.found) == 0 {
-		err = fmt.Errorf("%s: no file matches", pattern)
+		err = noMatch(pattern)
 	}
 	if err != nil {
 		return nil, err
@@ -75,6 +76,12 @@ func matchPattern(ctx context.Context, pattern string) ([]File, error) {
 	found := slices.Compact(m.found)
 	return found, staging.MarkDatasets(ctx, system, found)
 }
+
+// noMatch is the error for a glob or a folder without files. It is an fs.ErrNotExist.
+type noMatch string
+
+func (pattern noMatch) Error() string { return string(pattern) + ": no file matches" }
+func (noMatch) Unwrap() error         { return fs.ErrNotExist }
 
 type matcher struct {
 	system vfs.FileSystem
@@ -106,6 +113,7 @@ func (m *matcher) add(ctx context.Context, entry vfs.Entry, depth int) error {
 	if err := staging.CheckFinished(entry.Path, children); err != nil {
 		return err
 	}
+	m.found = slices.Grow(m.found, len(children))
 	for _, child := range children {
 		if !hidden(vfs.Base(child.Path)) {
 			if err := m.add(ctx, child, depth+1); err != nil {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type Split[B any] struct {
 
 	ctx    context.Context
 	claims *claims // nil if the split is the whole file
+	loaded []byte  // the whole file as it is stored, if it is small
 	run    func(work func(*Results[B]) error) error
 }
 
@@ -53,18 +55,25 @@ func (s *Split[B]) Open(offset int64) (io.ReadCloser, error) {
 	if !s.Whole() {
 		return s.openRaw(offset)
 	}
-	raw, err := s.openRaw(0)
-	if err != nil {
-		return nil, err
-	}
-	r, err := decompress(raw)
-	if err != nil {
-		return nil, err
+	r, err := s.openWhole()
+	if err != nil || offset == 0 {
+		return r, err
 	}
 	if _, err := io.CopyN(io.Discard, r, offset); err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+func (s *Split[B]) openWhole() (io.ReadCloser, error) {
+	if s.loaded != nil {
+		return decompress(s.loaded, io.NopCloser(bytes.NewReader(s.loaded)), s.File)
+	}
+	raw, err := s.openRaw(0)
+	if err != nil {
+		return nil, err
+	}
+	return raw.decompressed()
 }
 
 func (s *Split[B]) openRaw(offset int64) (*rangeReader, error) {
@@ -90,6 +99,12 @@ func (s *Split[B]) Go(work func(*Results[B]) error) error {
 		return placedError{err} // It may come from work on an earlier file.
 	}
 	return nil
+}
+
+// readAtOnce reads the split on the calling goroutine, which is one of the pool's.
+func (s *Split[B]) readAtOnce(format Format[B], out *Results[B]) error {
+	s.run = func(work func(*Results[B]) error) error { return work(out) }
+	return inFile(s.File, format.Read(s.ctx, s))
 }
 
 // A placedError already says where it happened.

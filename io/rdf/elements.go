@@ -56,7 +56,7 @@ type locator struct{}
 
 func (*locator) Unpack(b term.Batch, emit func(Located)) error {
 	for i, s := range b.All() {
-		emit(Located{Statement: *s, File: b.File, Line: b.Line(i)})
+		emit(Located{Statement: *s, File: b.FileOf(i), Line: b.Line(i)})
 	}
 	return nil
 }

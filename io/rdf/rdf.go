@@ -24,8 +24,8 @@ import (
 
 // The counters of [Read] and [Write], in the group "rdf".
 const (
-	StatementsRead    = "STATEMENTS_READ"
-	StatementsWritten = "STATEMENTS_WRITTEN"
+	CounterStatementsRead    = "STATEMENTS_READ"
+	CounterStatementsWritten = "STATEMENTS_WRITTEN"
 
 	counterGroup = "rdf"
 )

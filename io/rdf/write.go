@@ -101,6 +101,6 @@ func (e *encoder) Map(_ context.Context, b term.Batch, out *files.Results[[]byte
 	if err != nil {
 		return err
 	}
-	out.Add(StatementsWritten, int64(b.Len()))
+	out.Add(CounterStatementsWritten, int64(b.Len()))
 	return out.Emit(chunk)
 }

@@ -104,5 +104,5 @@ func (e *encoder) Close(_ context.Context, out *batch.Output[*table.Mutations]) 
 
 // badStatement describes statement i of a batch, which a sink refuses.
 func badStatement(in term.Batch, i int, s *term.Statement, reason error) files.BadRecord {
-	return files.BadRecord{Source: in.File, Line: in.Line(i), Reason: reason.Error(), Data: []byte(s.String())}
+	return files.BadRecord{Source: in.FileOf(i), Line: in.Line(i), Reason: reason.Error(), Data: []byte(s.String())}
 }

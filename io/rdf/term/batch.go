@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"sort"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 )
@@ -20,13 +21,22 @@ type Batch struct {
 	Data []byte
 	// Count is the number of statements.
 	Count int
-	// File is the file that the statements were read from, if there is one.
+	// File is the file that the statements were read from, if there is just one.
 	File string
-	// Lines, if positions were asked for, holds each statement's line in File.
+	// Sources take the place of File if there are several. See [Batch.FileOf].
+	Sources []Source
+	// Lines, if positions were asked for, holds each statement's line in its file.
 	Lines []int64
-	// Prefixes are those that File has declared so far. They change no
+	// Prefixes are those that the files have declared so far. They change no
 	// statement, but let a Turtle writer use the same ones.
 	Prefixes []Prefix
+}
+
+// A Source is the file of a batch's statements from the End of the Source before
+// it up to, but not including, statement End.
+type Source struct {
+	File string
+	End  int
 }
 
 // A Prefix is a short name for the IRIs that start with a namespace.
@@ -58,6 +68,41 @@ func (b *Batch) Append(s *Statement) {
 	b.Count++
 }
 
+// maxPrefixes bounds the prefixes that Extend gathers.
+const maxPrefixes = 1024
+
+// Extend copies the statements of next to the end of the batch, with their files,
+// lines and prefixes.
+func (b *Batch) Extend(next Batch) {
+	if len(b.Sources)+len(next.Sources) == 0 && (b.Count == 0 || b.File == next.File) {
+		b.File = next.File
+	} else {
+		b.addSource(b.File, b.Count)
+		for _, source := range next.Sources {
+			b.addSource(source.File, b.Count+min(source.End, next.Count))
+		}
+		b.addSource(next.File, b.Count+next.Count)
+		b.File = ""
+	}
+	if len(next.Lines) > 0 {
+		unknown := make([]int64, max(b.Count-len(b.Lines), 0))
+		b.Lines = append(append(b.Lines, unknown...), next.Lines...)
+	}
+	for _, prefix := range next.Prefixes {
+		if len(b.Prefixes) < maxPrefixes && !slices.Contains(b.Prefixes, prefix) {
+			b.Prefixes = append(b.Prefixes, prefix)
+		}
+	}
+	b.Data, b.Count = append(b.Data, next.Data...), b.Count+next.Count
+}
+
+// addSource leaves out a source of no statements.
+func (b *Batch) addSource(file string, end int) {
+	if n := len(b.Sources); end > 0 && (n == 0 || end > b.Sources[n-1].End) {
+		b.Sources = append(b.Sources, Source{File: file, End: end})
+	}
+}
+
 // All yields each statement with its index, without copying. The Statement
 // itself is overwritten at each step; a copy of it stays valid, and keeps the
 // whole batch in memory unless it is made by [Statement.Clone].
@@ -82,7 +127,15 @@ func (b Batch) Statements() []Statement {
 	return all
 }
 
-// Line returns the line in File of statement i, or 0 if it is not known.
+// FileOf returns the file that statement i was read from, or "" if it is not known.
+func (b Batch) FileOf(i int) string {
+	if n := sort.Search(len(b.Sources), func(n int) bool { return i < b.Sources[n].End }); n < len(b.Sources) {
+		return b.Sources[n].File
+	}
+	return b.File
+}
+
+// Line returns the line of statement i in its file, or 0 if it is not known.
 func (b Batch) Line(i int) int64 {
 	if i < len(b.Lines) {
 		return b.Lines[i]
@@ -92,7 +145,10 @@ func (b Batch) Line(i int) int64 {
 
 // MarshalBinary encodes the batch. The error is always nil.
 func (b Batch) MarshalBinary() ([]byte, error) {
-	head := wire.AppendText([]byte{version}, b.File)
+	head := binary.AppendUvarint(wire.AppendText([]byte{version}, b.File), uint64(len(b.Sources)))
+	for _, source := range b.Sources {
+		head = binary.AppendUvarint(wire.AppendText(head, source.File), uint64(source.End))
+	}
 	head = binary.AppendUvarint(head, uint64(len(b.Prefixes)))
 	for _, p := range b.Prefixes {
 		head = wire.AppendText(wire.AppendText(head, p.Name), p.Namespace)
@@ -122,6 +178,10 @@ func (b *Batch) UnmarshalBinary(data []byte) error {
 	text := func() string { return string(r.Next(length())) }
 
 	out := Batch{File: text()}
+	for range length() {
+		// Each statement takes a byte or more, so End is a length too.
+		out.Sources = append(out.Sources, Source{File: text(), End: length()})
+	}
 	for range length() {
 		out.Prefixes = append(out.Prefixes, Prefix{Name: text(), Namespace: text()})
 	}

@@ -28,10 +28,10 @@ var (
 // Refuse returns the error for the nth statement of a batch, which starts at b.Data[at].
 func Refuse(b term.Batch, n, at int, cause error) error {
 	var place string
-	if line := b.Line(n); line > 0 {
-		place = fmt.Sprintf("%s:%d: ", b.File, line)
-	} else if b.File != "" {
-		place = b.File + ": "
+	if file, line := b.FileOf(n), b.Line(n); line > 0 {
+		place = fmt.Sprintf("%s:%d: ", file, line)
+	} else if file != "" {
+		place = file + ": "
 	}
 	if errors.Is(cause, lex.ErrDepth) {
 		return fmt.Errorf("%scannot write a statement: %w", place, cause)

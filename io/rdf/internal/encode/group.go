@@ -1,17 +1,12 @@
 package encode
 
-import (
-	"slices"
-
-	"github.com/sheaf/sheaf/io/rdf/term"
-)
+import "github.com/sheaf/sheaf/io/rdf/term"
 
 const (
 	// groupSize is large because each chunk of Turtle repeats its prefixes.
 	groupSize = 1 << 20
 	// maxGroupSize is where a run of statements about one subject is cut after all.
 	maxGroupSize = 4 << 20
-	maxPrefixes  = 1024
 )
 
 // A Grouper joins and cuts a sequence of batches so that each ends where the
@@ -25,21 +20,13 @@ type Grouper struct {
 // result is empty.
 func (g *Grouper) Add(b term.Batch) (ready term.Batch) {
 	if g.pending.Size() >= groupSize {
-		var last, q Quad
+		var last Quad
 		for i := g.lastAdd; i < g.pending.Size(); {
 			i = last.next(g.pending.Data, i)
 		}
-		head := term.Batch{File: b.File, Prefixes: b.Prefixes}
-		for head.Size() < b.Size() {
-			end := q.next(b.Data, head.Size())
-			if !q.Continues(&last) {
-				break
-			}
-			head.Data, head.Count = b.Data[:end], head.Count+1
-		}
-		head.Lines = b.Lines[:min(head.Count, len(b.Lines))]
+		var head term.Batch
+		head, b = cutAfterRun(b, &last)
 		g.append(head)
-		b.Data, b.Count, b.Lines = b.Data[head.Size():], b.Count-head.Count, b.Lines[len(head.Lines):]
 		if b.Count > 0 || g.pending.Size() >= maxGroupSize {
 			ready = g.Take()
 			g.pending.Grow(groupSize + groupSize/2)
@@ -49,6 +36,29 @@ func (g *Grouper) Add(b term.Batch) (ready term.Batch) {
 	return ready
 }
 
+// cutAfterRun cuts b before its first statement that does not continue last.
+func cutAfterRun(b term.Batch, last *Quad) (head, rest term.Batch) {
+	var q Quad
+	size, count := 0, 0
+	for ; size < b.Size(); count++ {
+		end := q.next(b.Data, size)
+		if !q.Continues(last) {
+			break
+		}
+		size = end
+	}
+	lines := min(count, len(b.Lines))
+	head, rest = b, b
+	head.Data, head.Count, head.Lines = b.Data[:size], count, b.Lines[:lines]
+	rest.Data, rest.Count, rest.Lines, rest.Sources = b.Data[size:], b.Count-count, b.Lines[lines:], nil
+	for _, source := range b.Sources {
+		if source.End -= count; source.End > 0 {
+			rest.Sources = append(rest.Sources, source)
+		}
+	}
+	return head, rest
+}
+
 // Take returns whatever is held back.
 func (g *Grouper) Take() (rest term.Batch) {
 	rest, *g = g.pending, Grouper{}
@@ -56,20 +66,8 @@ func (g *Grouper) Take() (rest term.Batch) {
 }
 
 func (g *Grouper) append(b term.Batch) {
-	p := &g.pending
-	switch {
-	case b.Count == 0:
-		return
-	case p.Count == 0 || p.File == b.File && len(p.Lines) == p.Count:
-		p.File, p.Lines = b.File, append(p.Lines, b.Lines...)
-	case p.File != b.File:
-		p.File, p.Lines = "", nil
-	}
-	g.lastAdd = p.Size()
-	p.Data, p.Count = append(p.Data, b.Data...), p.Count+b.Count
-	for _, prefix := range b.Prefixes {
-		if len(p.Prefixes) < maxPrefixes && !slices.Contains(p.Prefixes, prefix) {
-			p.Prefixes = append(p.Prefixes, prefix)
-		}
+	if b.Count > 0 {
+		g.lastAdd = g.pending.Size()
+		g.pending.Extend(b)
 	}
 }

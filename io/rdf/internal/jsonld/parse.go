@@ -35,7 +35,7 @@ func Parse(r io.Reader, c *parse.Config) error {
 	if err != nil {
 		return err
 	}
-	w := walker{expander: newExpander(c), out: parse.Output{Config: c}}
+	w := walker{expander: newExpander(c), out: parse.NewOutput(c)}
 	nodes, err := w.expand(doc, c.Base)
 	if err != nil {
 		return err

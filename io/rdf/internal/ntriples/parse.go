@@ -42,7 +42,8 @@ func Parse(r io.Reader, quads bool, c *parse.Config) error {
 // number. It returns the batch instead of emitting it, and does not keep b.
 func ParseLines(b []byte, line int64, quads bool, c *parse.Config) (term.Batch, error) {
 	p := parser{quads: quads, Scanner: lex.Scanner{JoinSurrogates: true, BlankPrefix: c.Scope.Prefix()}}
-	batch := term.Batch{Data: make([]byte, 0, len(b)+len(b)/32)}
+	batch := parse.NewOutput(c).Batch
+	batch.Grow(len(b) + len(b)/32)
 	for i := 0; i < len(b); i++ {
 		start := i
 		if b[i] == parse.BOM[0] && bytes.HasPrefix(b[i:], []byte(parse.BOM)) {

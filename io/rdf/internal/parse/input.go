@@ -41,7 +41,11 @@ type Input struct {
 
 // NewInput returns an empty window at the start of r.
 func NewInput(r io.Reader, c *Config) Input {
-	return Input{r: r, line: 1, read: cmp.Or(c.BufferSize, firstRead), maxRead: cmp.Or(c.BufferSize, usualRead)}
+	in := Input{r: r, line: 1, read: cmp.Or(c.BufferSize, firstRead), maxRead: cmp.Or(c.BufferSize, usualRead)}
+	if c.Scratch != nil {
+		in.Buf = c.Scratch.input
+	}
+	return in
 }
 
 // Fill drops what lies before Mark and reads more, which moves Pos and Mark and

@@ -21,6 +21,15 @@ type Output struct {
 	Batch term.Batch
 }
 
+// NewOutput returns an Output with an empty batch.
+func NewOutput(c *Config) Output {
+	o := Output{Config: c}
+	if c.Scratch != nil {
+		o.Batch.Data = c.Scratch.batch
+	}
+	return o
+}
+
 // Full reports whether the batch should be flushed.
 func (o *Output) Full() bool { return len(o.Batch.Data) >= BatchSize }
 

@@ -22,9 +22,21 @@ type Config struct {
 	// Skip, if set, takes each bad statement, and the parser goes on.
 	Skip func(*Error) error
 
+	// Scratch, if set, lends the parser its memory. A batch is then valid only
+	// until the parser goes on.
+	Scratch *Scratch
+
 	// BufferSize overrides the size of reads, so that tests can put the end of
 	// the buffer anywhere.
 	BufferSize int
+}
+
+// Scratch is the memory that the parser of one small file leaves to the next.
+type Scratch struct{ input, batch []byte }
+
+// NewScratch returns enough for most such files.
+func NewScratch() *Scratch {
+	return &Scratch{input: make([]byte, 0, 8*firstRead), batch: make([]byte, 0, 64<<10)}
 }
 
 // Reject passes a bad statement to Skip, or without one returns it as the error.

@@ -22,7 +22,7 @@ type parser struct {
 
 // Parse reads an RDF/JSON document.
 func Parse(r io.Reader, c *parse.Config) (err error) {
-	p := parser{out: parse.Output{Config: c}}
+	p := parser{out: parse.NewOutput(c)}
 	if p.base, err = parse.NewBase(c.Base); err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func Parse(r io.Reader, c *parse.Config) error {
 	if err != nil {
 		return err
 	}
-	p := &parser{xml: xml, out: parse.Output{Config: c}, line: xml.Line, ids: map[xxh3.Uint128]struct{}{}}
+	p := &parser{xml: xml, out: parse.NewOutput(c), line: xml.Line, ids: map[xxh3.Uint128]struct{}{}}
 	xml.Declared = p.out.Declare
 	if _, err := xml.NextTag(); err != nil {
 		return err

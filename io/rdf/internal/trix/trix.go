@@ -19,7 +19,7 @@ type parser struct {
 
 // Parse reads a TriX document.
 func Parse(r io.Reader, c *parse.Config) (err error) {
-	p := parser{out: parse.Output{Config: c}}
+	p := parser{out: parse.NewOutput(c)}
 	if p.base, err = parse.NewBase(c.Base); err != nil {
 		return err
 	}

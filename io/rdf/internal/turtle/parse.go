@@ -55,7 +55,7 @@ func Parse(r io.Reader, trig bool, c *parse.Config) error {
 		return err
 	}
 	p := &parser{
-		Input: parse.NewInput(r, c), out: parse.Output{Config: c}, trig: trig,
+		Input: parse.NewInput(r, c), out: parse.NewOutput(c), trig: trig,
 		base: base, prefixes: map[string]*term.Prefix{}, blankPrefix: c.Scope.Prefix(), graph: []byte{wire.None},
 	}
 	for p.skipBetweenStatements() {
