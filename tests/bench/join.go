@@ -2,40 +2,45 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 )
 
-// A joinCase is a pair of files to join: customers, each with an id of its own,
+// A joinCase is a pair of inputs to join: customers, each with an id of its own,
 // and orders, a tenth of which name no customer.
 type joinCase struct {
 	name, format      string
 	customers, orders int
 	zipf              bool
 	notes             int // further columns of each order
+	files             int // among which the orders are divided; 0 for one
 }
 
 func init() {
 	for _, c := range []joinCase{
-		{"tsv-uniform", "tsv", 1e6, 4e6, false, 0},
-		{"tsv-zipf", "tsv", 1e6, 4e6, true, 0},
-		{"csv-uniform", "csv", 1e6, 4e6, false, 0},
-		{"csv-zipf", "csv", 1e6, 4e6, true, 0},
-		{"csv-wide", "csv", 1e5, 4e5, false, 50},
-		{"tsv-small-side", "tsv", 1e4, 4e6, false, 0},
-		{"jsonl-uniform", "jsonl", 5e5, 2e6, false, 0},
+		{name: "tsv-uniform", format: "tsv", customers: 1e6, orders: 4e6},
+		{name: "tsv-zipf", format: "tsv", customers: 1e6, orders: 4e6, zipf: true},
+		{name: "csv-uniform", format: "csv", customers: 1e6, orders: 4e6},
+		{name: "csv-zipf", format: "csv", customers: 1e6, orders: 4e6, zipf: true},
+		{name: "csv-wide", format: "csv", customers: 1e5, orders: 4e5, notes: 50},
+		{name: "tsv-small-side", format: "tsv", customers: 1e4, orders: 4e6},
+		{name: "jsonl-uniform", format: "jsonl", customers: 5e5, orders: 2e6},
+		{name: "csv-small-files", format: "csv", customers: 25e4, orders: 1e6, files: 20_000},
 	} {
 		cases = append(cases, benchCase{"join/command/" + c.name, c.prepare})
 	}
 }
 
 // customerID scatters the ids, so that no file is in key order.
-func customerID(n uint64) string { return fmt.Sprintf("C%09d", n*2654435761%999999937) }
+func customerID(n uint64) string { return "C" + strconv.FormatUint(1e9+n*2654435761%999999937, 10)[1:] }
 
 // orderer returns a source of the customers' numbers in orders.
 func orderer(random *rand.Rand, customers int, zipf bool) func() uint64 {
@@ -59,57 +64,77 @@ func joinWord(random *rand.Rand) string {
 	return string(word)
 }
 
-// table writes rows in the case's format. Half of the CSV phrases need quotes.
-func (c joinCase) table(w *bufio.Writer, random *rand.Rand, header []string, rows int, row func(i int, phrase string) []string) {
-	write := func(fields []string) {
-		for i, field := range fields {
-			switch {
-			case c.format == "jsonl":
-				fmt.Fprintf(w, "%c%q:%q", "{,"[min(i, 1)], header[i], field)
-			case i > 0:
-				fmt.Fprint(w, map[string]string{"csv": ",", "tsv": "\t"}[c.format], field)
-			default:
-				fmt.Fprint(w, field)
-			}
-		}
-		fmt.Fprintln(w, map[string]string{"jsonl": "}"}[c.format])
+// phrase returns two words. In CSV, half of the phrases need quotes.
+func (c joinCase) phrase(random *rand.Rand) string {
+	a, b := joinWord(random), joinWord(random)
+	switch form := random.IntN(4); {
+	case c.format != "csv" || form < 2:
+		return a + " " + b
+	case form == 2:
+		return `"` + a + ", " + b + `"`
 	}
+	return `"` + a + ` ""` + b + `"""`
+}
+
+// table writes the rows numbered from first up to end, in the case's format.
+// Errors stay in w.
+func (c joinCase) table(w *bufio.Writer, header []string, first, end int, row func(i int) []string) {
+	separator := map[string]string{"csv": ",", "tsv": "\t", "jsonl": ","}[c.format]
 	if c.format != "jsonl" {
-		write(header)
+		fmt.Fprintln(w, strings.Join(header, separator))
 	}
-	for i := range rows {
-		form := "%s %s"
-		if c.format == "csv" {
-			form = []string{form, form, `"%s, %s"`, `"%s ""%s"""`}[random.IntN(4)]
+	for i := first; i < end; i++ {
+		fields, open, end := row(i), "", "\n"
+		if c.format == "jsonl" {
+			for j, field := range fields {
+				fields[j] = `"` + header[j] + `":"` + field + `"`
+			}
+			open, end = "{", "}\n"
 		}
-		write(row(i, fmt.Sprintf(form, joinWord(random), joinWord(random))))
+		_, _ = w.WriteString(open + strings.Join(fields, separator) + end)
 	}
 }
 
-func (c joinCase) inputs(e *env) (customers, orders string, err error) {
-	n := e.size(c.customers)
-	customers, err = e.input(fmt.Sprintf("join-customers-%d.%s", c.customers, c.format), func(w *bufio.Writer, random *rand.Rand) {
-		c.table(w, random, []string{"id", "name", "city", "since"}, n, func(i int, phrase string) []string {
-			return []string{customerID(uint64(i)), phrase, joinWord(random), strconv.Itoa(1990 + random.IntN(35))}
+func (c joinCase) customersFile(e *env) (string, error) {
+	return e.input(fmt.Sprintf("join-customers-%d.%s", c.customers, c.format), func(w *bufio.Writer, random *rand.Rand) {
+		c.table(w, []string{"id", "name", "city", "since"}, 0, e.size(c.customers), func(i int) []string {
+			return []string{customerID(uint64(i)), c.phrase(random), joinWord(random), strconv.Itoa(1990 + random.IntN(35))}
 		})
 	})
-	if err != nil {
-		return "", "", err
-	}
-	orders, err = e.input(fmt.Sprintf("join-orders-%s.%s", c.name, c.format), func(w *bufio.Writer, random *rand.Rand) {
-		header, next := []string{"id", "number", "item", "total"}, orderer(random, n, c.zipf)
+}
+
+// ordersPattern returns the orders' file, or a glob of their files.
+func (c joinCase) ordersPattern(e *env) (string, error) {
+	write := func(w *bufio.Writer, random *rand.Rand, first, end int) {
+		header, next := []string{"id", "number", "item", "total"}, orderer(random, e.size(c.customers), c.zipf)
 		for i := range c.notes {
 			header = append(header, fmt.Sprint("note", i))
 		}
-		c.table(w, random, header, e.size(c.orders), func(i int, phrase string) []string {
-			row := []string{customerID(next()), strconv.Itoa(i), phrase, fmt.Sprintf("%.2f", 500*random.Float64())}
+		c.table(w, header, first, end, func(i int) []string {
+			total := strconv.Itoa(random.IntN(500)) + "." + strconv.Itoa(100 + random.IntN(100))[1:]
+			row := []string{customerID(next()), strconv.Itoa(i), c.phrase(random), total}
 			for range c.notes {
 				row = append(row, joinWord(random))
 			}
 			return row
 		})
+	}
+	name := fmt.Sprintf("join-orders-%s.%s", c.name, c.format)
+	if c.files == 0 {
+		return e.input(name, func(w *bufio.Writer, random *rand.Rand) { write(w, random, 0, e.size(c.orders)) })
+	}
+	dir, err := e.cached(name, func(dir string) error {
+		err := os.Mkdir(dir, 0o777)
+		random, rows := rand.New(rand.NewPCG(3, 3)), c.orders/c.files
+		for i := 0; i < e.size(c.files) && err == nil; i++ {
+			var text bytes.Buffer
+			w := bufio.NewWriter(&text)
+			write(w, random, i*rows, (i+1)*rows)
+			err = errors.Join(w.Flush(), os.WriteFile(filepath.Join(dir, fmt.Sprintf("%06d.%s", i, c.format)), text.Bytes(), 0o666))
+		}
+		return err
 	})
-	return customers, orders, err
+	return filepath.Join(dir, "*."+c.format), err
 }
 
 // duckJoin gives DuckDB every option that saves it work: no sniffing of types or
@@ -127,7 +152,11 @@ duckdb.sql(f"copy (select * from {read % left} a join {read % right} b using (id
 `
 
 func (c joinCase) prepare(e *env) ([]contender, error) {
-	customers, orders, err := c.inputs(e)
+	customers, err := c.customersFile(e)
+	if err != nil {
+		return nil, err
+	}
+	orders, err := c.ordersPattern(e)
 	if err != nil {
 		return nil, err
 	}
@@ -139,9 +168,10 @@ func (c joinCase) prepare(e *env) ([]contender, error) {
 	if c.format != "tsv" {
 		return all, nil
 	}
-	classes, missing := e.dataJoin()
+	classes := filepath.Join(e.dir, "datajoin")
 	return append(all, contender{
-		name: "Hadoop DataJoin", target: 20, missing: missing,
+		name: "Hadoop DataJoin", target: 20, missing: cmp.Or(installed("mvn"), installed("javac")),
+		before:  func() error { return buildDataJoin(e, classes) },
 		command: []string{"java", "-cp", classes + ":" + classes + "/*", "TsvJoin", customers, orders, "out", threads},
 		result: func() (string, error) {
 			// DataJoin knows no headers, and joins them like any other lines.
@@ -162,17 +192,14 @@ func (e *env) linesWithout(glob, line string) (string, error) {
 	return digest{d.count - less.count, d.sum - less.sum}.String(), err
 }
 
-// dataJoin returns a folder with the peer's jars and classes.
-func (e *env) dataJoin() (string, error) {
-	dir, source := filepath.Join(e.dir, "datajoin"), filepath.Join(e.root, "tests", "bench", "datajoin")
+// buildDataJoin puts the peer's jars and classes in dir, unless they are there.
+func buildDataJoin(e *env, dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, "TsvJoin.class")); err == nil {
-		return dir, nil
+		return nil
 	}
-	if err := cmp.Or(installed("mvn"), installed("javac")); err != nil {
-		return "", err
-	}
+	source := filepath.Join(e.root, "tests", "bench", "datajoin")
 	if err := setUp(source, "mvn", "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory="+dir); err != nil {
-		return "", err
+		return err
 	}
-	return dir, setUp(source, "javac", "-cp", dir+"/*", "-d", dir, "TsvJoin.java")
+	return setUp(source, "javac", "-cp", dir+"/*", "-d", dir, "TsvJoin.java")
 }

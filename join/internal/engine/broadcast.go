@@ -60,9 +60,12 @@ func (fn *probeFn[L]) ProcessElement(ctx context.Context, p Parcel, others func(
 	for _, block := range p.Blocks {
 		err := fn.Crew.start(ctx, endOfTime, emitters{emit, reject, tallies}, func(w *worker, out *Output) error {
 			if w.probe == nil {
-				w.probe = &prober{table: table, hits: make([]int64, table.Len()), tallier: kernel.NewTallier(w.plan.Streamed, w.plan.Buckets)}
+				w.probe = kernel.NewProber(table, w.plan.Streamed, w.plan.Buckets)
 			}
-			return w.probe.join(w, block, out)
+			if err := w.probe.Each(block, func(g *kernel.Group) error { return w.join(g, out) }); err != nil {
+				return err
+			}
+			return out.Emit(Results{tallies: w.probe.Take()})
 		})
 		if err != nil {
 			return job.Fail(ctx, err)
@@ -75,40 +78,4 @@ func (fn *probeFn[L]) FinishBundle(ctx context.Context, _ func(*Parcel) bool,
 	emit func(beam.EventTime, beam.X, beam.Y), reject func(beam.EventTime, batch.BadRecord), tallies func(Parcel),
 ) error {
 	return fn.Crew.finish(ctx, emitters{emit, reject, tallies})
-}
-
-// prober is one worker's view of the broadcast table.
-type prober struct {
-	table   *kernel.Table
-	hits    []int64 // streamed rows seen, for each key of the table
-	tallier kernel.Tallier
-	group   kernel.Group
-}
-
-func (p *prober) join(w *worker, block kernel.Block, out *Output) error {
-	g := &p.group
-	for key, value := range block.All() {
-		if k := p.table.Find(key); k >= 0 {
-			p.hits[k]++
-			p.table.Fill(g, k)
-		} else {
-			p.tallier.Count(key, 1)
-			g.Reset(key, len(w.plan.Names))
-		}
-		side := &g.Sides[w.plan.Streamed]
-		side.Values, side.Len = append(side.Values, value), 1
-		if err := w.join(g, out); err != nil {
-			return err
-		}
-	}
-	return out.Emit(Results{tallies: p.tallier.Take()})
-}
-
-func (p *prober) flush(out *Output) error {
-	for k, n := range p.hits {
-		if n > 0 {
-			p.tallier.Count(p.table.Key(k), n)
-		}
-	}
-	return out.Emit(Results{tallies: p.tallier.Flush()})
 }

@@ -70,7 +70,7 @@ type worker struct {
 	plan    *Plan
 	sources []int
 	table   kernel.Table
-	probe   *prober
+	probe   *kernel.Prober
 }
 
 // join passes a group to the joiner if the kind of join keeps it.
@@ -157,7 +157,7 @@ func (c *crew[L]) finish(ctx context.Context, emit emitters) error {
 
 func (w *worker) close(out *Output) error {
 	if w.probe != nil {
-		if err := w.probe.flush(out); err != nil {
+		if err := out.Emit(Results{tallies: w.probe.Flush()}); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,8 @@ const (
 	// Rows are records of a source.
 	Rows Content = iota
 	// Tallies stand for rows that were joined elsewhere: the value is their number.
+	// With them a key's own bucket can count its rows, and knows not to report the
+	// key's other rows as unmatched.
 	Tallies
 	// Samples have the hash of a sampled row's key as their key.
 	Samples

@@ -3,7 +3,6 @@ package kernel
 import (
 	"encoding/binary"
 	"math/rand/v2"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 )
@@ -38,21 +37,33 @@ type Routed struct {
 }
 
 // Partitioner packs one source's records into blocks, one open for each bucket.
+//
+// If its samples show that one key has most of a bucket's rows, that key gets
+// blocks of its own, which a [Spreader] can deal out without copying them.
 type Partitioner struct {
 	content   Content
 	source    int
 	blockSize int
-	open      []builder
+	lanes     []lane
 	full      []Routed
 
 	stride, untilSample int
 	samples             builder
 }
 
+// A lane is the unfinished blocks of one bucket.
+type lane struct {
+	open builder
+	// The samples vote for the bucket's commonest key, by Boyer and Moore's rule.
+	leader uint64 // its hash
+	lead   int
+	heavy  *builder // for the leader's rows
+}
+
 // NewPartitioner returns a partitioner of rows. It also samples about one key
 // in every stride, unless that is 0.
 func NewPartitioner(source, buckets, stride int) *Partitioner {
-	p := &Partitioner{source: source, open: make([]builder, buckets), stride: stride}
+	p := &Partitioner{source: source, lanes: make([]lane, buckets), stride: stride}
 	p.blockSize = min(maxOpen/buckets, maxBlock)
 	if buckets == 1 {
 		p.blockSize = wholeBlock
@@ -66,20 +77,20 @@ func NewPartitioner(source, buckets, stride int) *Partitioner {
 // Add copies a record into the bucket of its key.
 func (p *Partitioner) Add(key, value []byte) {
 	hash := xxh3.Hash(key)
+	bucket := bucketOf(hash, len(p.lanes))
+	l := &p.lanes[bucket]
 	if p.untilSample--; p.untilSample == 0 {
 		p.sample(hash)
+		l.vote(hash)
 	}
-	p.addTo(bucketOf(hash, len(p.open)), key, value)
-}
-
-func bucketOf(hash uint64, buckets int) int { return int(hash >> 32 * uint64(buckets) >> 32) }
-
-func (p *Partitioner) addTo(bucket int, key, value []byte) {
-	b := &p.open[bucket]
+	b := &l.open
+	if l.heavy != nil && hash == l.leader {
+		b = l.heavy
+	}
 	if !b.fits(key, value) {
 		// Blocks start small and grow, so little is wasted on a small input.
 		size := min(max(4*cap(b.buf), firstBlock), p.blockSize)
-		p.finish(bucket)
+		p.finish(bucket, b)
 		b.open(max(size, headerSize+recordSize(key, value)))
 	}
 	b.add(key, value)
@@ -89,8 +100,24 @@ func (p *Partitioner) addTo(bucket int, key, value []byte) {
 	}
 }
 
-func (p *Partitioner) finish(bucket int) {
-	if b := &p.open[bucket]; b.count > 0 {
+func bucketOf(hash uint64, buckets int) int { return int(hash >> 32 * uint64(buckets) >> 32) }
+
+func (l *lane) vote(hash uint64) {
+	const clearLead = 8
+	switch {
+	case l.lead == 0:
+		l.leader, l.lead = hash, 1
+	case hash != l.leader:
+		l.lead--
+	default:
+		if l.lead++; l.lead == clearLead && l.heavy == nil {
+			l.heavy = new(builder)
+		}
+	}
+}
+
+func (p *Partitioner) finish(bucket int, b *builder) {
+	if b != nil && b.count > 0 {
 		p.full = append(p.full, Routed{bucket, b.take(p.content, p.source)})
 	}
 }
@@ -123,59 +150,10 @@ func (p *Partitioner) Take() []Routed {
 
 // Flush hands over everything that is left.
 func (p *Partitioner) Flush() []Routed {
-	for bucket := range p.open {
-		p.finish(bucket)
+	for bucket := range p.lanes {
+		p.finish(bucket, &p.lanes[bucket].open)
+		p.finish(bucket, p.lanes[bucket].heavy)
 	}
 	p.finishSamples()
 	return p.Take()
-}
-
-// Tallier packs [Tallies], which tell a key's own bucket about rows that were
-// joined elsewhere. With them it can count the key's rows, and knows not to
-// report the key's other rows as unmatched.
-type Tallier struct{ *Partitioner }
-
-// NewTallier returns a tallier for rows of one source.
-func NewTallier(source, buckets int) Tallier {
-	p := NewPartitioner(source, buckets, 0)
-	p.content = Tallies
-	return Tallier{p}
-}
-
-// Count records that n rows of a key were joined elsewhere.
-func (t Tallier) Count(key []byte, n int64) {
-	var value [binary.MaxVarintLen64]byte
-	t.Add(key, binary.AppendUvarint(value[:0], uint64(n)))
-}
-
-// packSize leaves room for rows to be longer than the text they were read from.
-const packSize = 384 << 10
-
-var packBuffers = sync.Pool{New: func() any { return new([packSize]byte) }}
-
-// Packer gathers rows into a block that is soon to be partitioned and recycled.
-// The zero Packer is empty.
-type Packer struct{ b builder }
-
-// Add copies a row.
-func (p *Packer) Add(key, value []byte) {
-	if p.b.buf == nil {
-		p.b.buf = packBuffers.Get().(*[packSize]byte)[:headerSize]
-	}
-	p.b.add(key, value)
-}
-
-// Take hands over the rows as a block of a source, or nil if there are none.
-func (p *Packer) Take(source int) Block {
-	if p.b.count == 0 {
-		return nil
-	}
-	return p.b.take(Rows, source)
-}
-
-// Recycle takes back the memory of a Packer's block that nothing refers to.
-func Recycle(b Block) {
-	if cap(b) == packSize {
-		packBuffers.Put((*[packSize]byte)(b[:packSize]))
-	}
 }

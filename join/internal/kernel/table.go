@@ -6,8 +6,7 @@ import (
 	"slices"
 )
 
-// rowCost is the memory that a row may take in a [Table] and a [Group], beyond
-// its bytes.
+// rowCost is the memory that a row may take in a [Table], beyond its bytes.
 const rowCost = 64
 
 var tableSeed = maphash.MakeSeed()
@@ -24,16 +23,14 @@ type Table struct {
 	// List i is values[starts[i]:starts[i+1]].
 	starts    []uint32
 	values    []span
-	rows      []row         // the values in the blocks' order, while loading
+	lists     []uint32      // of each row, in the blocks' order, while loading
 	elsewhere map[int]int64 // tallies, by list
 }
 
+// A span is the place of a key or a value among some blocks.
 type span struct{ block, from, to uint32 }
 
-type row struct {
-	span
-	list uint32
-}
+func (s span) in(blocks []Block) []byte { return blocks[s.block][s.from:s.to:s.to] }
 
 // Load replaces the table's contents.
 func (t *Table) Load(sources int, blocks []Block) {
@@ -49,7 +46,7 @@ func (t *Table) Load(sources int, blocks []Block) {
 	}
 	t.slots = slices.Grow(t.slots[:0], size)[:size]
 	clear(t.slots)
-	t.keys, t.rows = t.keys[:0], slices.Grow(t.rows[:0], total)
+	t.keys, t.lists = t.keys[:0], slices.Grow(t.lists[:0], total)
 	for i, b := range blocks {
 		t.index(uint32(i), b)
 	}
@@ -60,20 +57,25 @@ func (t *Table) Load(sources int, blocks []Block) {
 // of rows, this never has to wait for one cache miss to learn of the next.
 func (t *Table) sort() {
 	lists := len(t.keys) * t.sources
-	starts, values := slices.Grow(t.starts[:0], lists+2)[:lists+2], slices.Grow(t.values[:0], len(t.rows))[:len(t.rows)]
+	starts, values := slices.Grow(t.starts[:0], lists+2)[:lists+2], slices.Grow(t.values[:0], len(t.lists))[:len(t.lists)]
 	clear(starts)
-	for i := range t.rows {
-		starts[t.rows[i].list+2]++
+	for _, list := range t.lists {
+		starts[list+2]++
 	}
 	var total uint32
 	for i, n := range starts {
 		total += n
 		starts[i] = total
 	}
-	for _, r := range t.rows {
-		next := &starts[r.list+1]
-		values[*next] = r.span
-		*next++
+	row := 0
+	for i, b := range t.blocks {
+		for at := headerSize; at < len(b) && b.Content() == Rows; row++ {
+			_, value, end := b.record(at)
+			next := &starts[t.lists[row]+1]
+			values[*next] = span{uint32(i), uint32(value), uint32(end)}
+			*next++
+			at = end
+		}
 	}
 	t.starts, t.values = starts, values
 }
@@ -92,7 +94,7 @@ func (t *Table) index(number uint32, b Block) {
 			t.tally(k*t.sources+source, b[value:end])
 			continue
 		}
-		t.rows = append(t.rows, row{span{number, uint32(value), uint32(end)}, uint32(k*t.sources + source)})
+		t.lists = append(t.lists, uint32(k*t.sources+source))
 	}
 }
 
@@ -112,7 +114,7 @@ func (t *Table) probe(hash uint32, key []byte) (slot uint32, k int) {
 		if entry == 0 {
 			return slot, -1
 		}
-		if k = int(uint32(entry)) - 1; uint32(entry>>32) == hash && string(t.Key(k)) == string(key) {
+		if k = int(uint32(entry)) - 1; uint32(entry>>32) == hash && string(t.key(k)) == string(key) {
 			return slot, k
 		}
 	}
@@ -147,7 +149,7 @@ func (t *Table) grow() {
 func (t *Table) Each(visit func(*Group) error) error {
 	const ahead = 32
 	var g Group
-	for k, fetched := 0, 0; k < t.Len(); k++ {
+	for k, fetched := 0, 0; k < len(t.keys); k++ {
 		// A group's values lie all over the bucket, so ask for them well before use.
 		from := int(t.starts[k*t.sources])
 		for fetched = max(fetched, from); fetched < min(from+ahead, len(t.values)); fetched++ {
@@ -155,7 +157,7 @@ func (t *Table) Each(visit func(*Group) error) error {
 			prefetch(&t.blocks[s.block][s.from-1])
 			prefetch(&t.blocks[s.block][s.to-1])
 		}
-		t.Fill(&g, k)
+		t.fill(&g, k)
 		if err := visit(&g); err != nil {
 			return err
 		}
@@ -166,34 +168,25 @@ func (t *Table) Each(visit func(*Group) error) error {
 // Release lets go of the blocks, keeping the index's memory for the next Load.
 func (t *Table) Release() { t.blocks = nil }
 
-// Len returns the number of keys. They are numbered in order of appearance.
-func (t *Table) Len() int { return len(t.keys) }
+// key returns key number k. Keys are numbered in order of appearance.
+func (t *Table) key(k int) []byte { return t.keys[k].in(t.blocks) }
 
-// Key returns key number k.
-func (t *Table) Key(k int) []byte { return t.bytes(t.keys[k]) }
-
-func (t *Table) bytes(s span) []byte { return t.blocks[s.block][s.from:s.to:s.to] }
-
-// Find returns the number of a key, or -1.
-func (t *Table) Find(key []byte) int {
+// find returns the number of a key, or -1.
+func (t *Table) find(key []byte) int {
 	_, k := t.probe(uint32(maphash.Bytes(tableSeed, key)), key)
 	return k
 }
 
-// Fill makes g the group of key number k, reusing g's memory. g has no buffers.
-func (t *Table) Fill(g *Group, k int) {
+// fill makes g the group of key number k, reusing g's memory. g has no buffers.
+func (t *Table) fill(g *Group, k int) {
 	if len(g.Sides) != t.sources {
 		g.Reset(nil, t.sources)
 	}
-	g.Key = t.Key(k)
+	g.Key = t.key(k)
 	for source := range g.Sides {
 		side, list := &g.Sides[source], k*t.sources+source
-		spans := t.values[t.starts[list]:t.starts[list+1]]
-		values := slices.Grow(side.Values[:0], len(spans))[:len(spans)]
-		for i, s := range spans {
-			values[i] = t.bytes(s)
-		}
-		side.Values, side.Len, side.Elsewhere = values, int64(len(spans)), 0
+		side.blocks, side.values = t.blocks, t.values[t.starts[list]:t.starts[list+1]]
+		side.Len, side.Elsewhere = int64(len(side.values)), 0
 		if t.elsewhere != nil {
 			side.Elsewhere = t.elsewhere[list]
 		}
