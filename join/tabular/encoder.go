@@ -26,6 +26,7 @@ const (
 	absent  cellKind = iota // a member that a JSON record lacks
 	null                    // an explicit null
 	text                    // data is a string's content
+	plain                   // data is text that is known to be UTF-8 and to need no escapes in JSON
 	literal                 // data is any other JSON value
 )
 
@@ -64,7 +65,7 @@ func (e *encoder) encode() (err error) {
 	empty := false
 	e.key, e.value, e.piece = e.key[:0], e.value[:0], e.piece[:0]
 	for i, from := range e.Table.Key {
-		c := e.cells[from]
+		c := &e.cells[from]
 		if c.kind == absent {
 			c.kind = null
 		}
@@ -81,7 +82,7 @@ func (e *encoder) encode() (err error) {
 		key, e.value = e.key, append(binary.AppendUvarint(e.value, uint64(len(e.piece))), e.piece...)
 	}
 	for i, from := range e.side.From {
-		if e.value, err = e.appendCell(e.value, &e.side.Columns[i], e.cells[from]); err != nil {
+		if e.value, err = e.appendCell(e.value, &e.side.Columns[i], &e.cells[from]); err != nil {
 			return err
 		}
 	}
@@ -93,7 +94,7 @@ func (e *encoder) encode() (err error) {
 	return nil
 }
 
-func (e *encoder) appendCell(dst []byte, col *column, c cell) ([]byte, error) {
+func (e *encoder) appendCell(dst []byte, col *column, c *cell) ([]byte, error) {
 	format := e.Layout.Format
 	switch {
 	case col.Binary:
@@ -105,6 +106,8 @@ func (e *encoder) appendCell(dst []byte, col *column, c cell) ([]byte, error) {
 	}
 	dst = append(dst, col.Prefix...)
 	switch {
+	case format == JSONLines && c.kind == plain:
+		return append(append(append(dst, '"'), c.data...), '"'), nil
 	case e.Layout.isDelimited():
 		return e.Layout.dialect().AppendField(dst, c.data)
 	case format == SequenceFile || format == JSONLines && c.kind == literal:

@@ -20,7 +20,7 @@ func (t *table) findMembers(ctx context.Context, in Input) error {
 	if t.Columns = in.Members; len(in.Members) > 0 {
 		return nil
 	}
-	s := survey{seen: map[string]bool{}}
+	s := survey{seen: map[string]bool{}, buffer: make([]byte, 256<<10)}
 	for i := 0; i < len(t.files) && s.read < surveyLimit; i++ {
 		if err := s.add(ctx, t.files[i]); err != nil {
 			return fmt.Errorf("%s: %w", t.files[i].Path, err)
@@ -33,11 +33,14 @@ func (t *table) findMembers(ctx context.Context, in Input) error {
 }
 
 type survey struct {
-	doc   jsondoc.Doc
-	names []string
-	seen  map[string]bool
-	read  int
-	fault error // in the first bad record; the job reports it, if it gets to run
+	buffer []byte
+	flat   flatJSON
+	cells  []cell
+	doc    jsondoc.Doc
+	names  []string
+	seen   map[string]bool
+	read   int
+	fault  error // in the first bad record; the job reports it, if it gets to run
 }
 
 func (s *survey) add(ctx context.Context, file files.File) error {
@@ -47,9 +50,11 @@ func (s *survey) add(ctx context.Context, file files.File) error {
 	}
 	defer r.Close()
 	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), files.MaxRecordSize)
+	lines.Buffer(s.buffer, files.MaxRecordSize)
 	for line := 1; s.read < surveyLimit && lines.Scan(); line++ {
-		s.read += len(lines.Bytes())
+		if s.read += len(lines.Bytes()); s.flat.scan(lines.Bytes(), s.cells) {
+			continue
+		}
 		record, ok, err := parseRecord(&s.doc, lines.Bytes())
 		if err != nil && s.fault == nil {
 			s.fault = files.BadRecord{Source: file.Path, Line: int64(line), Reason: err.Error()}
@@ -62,6 +67,7 @@ func (s *survey) add(ctx context.Context, file files.File) error {
 			// Records mostly have the same members in the same order.
 			if i++; (i > len(s.names) || s.names[i-1] != string(name.Bytes())) && !s.seen[string(name.Bytes())] {
 				s.seen[name.Text()], s.names = true, append(s.names, name.Text())
+				s.flat, s.cells = s.flat.with(name.Text()), append(s.cells, cell{})
 			}
 		}
 		if len(s.names) > maxColumns {
@@ -85,13 +91,18 @@ func parseRecord(doc *jsondoc.Doc, line []byte) (record jsondoc.Value, ok bool, 
 	return record, err == nil, err
 }
 
-func (f *rowFormat) readJSON(split *files.Split[rowBatch]) error {
-	positions := make(map[string]int, len(f.Table.Columns))
-	for i, name := range f.Table.Columns {
+func positionsOf(names []string) map[string]int {
+	positions := make(map[string]int, len(names))
+	for i, name := range names {
 		positions[name] = i
 	}
+	return positions
+}
+
+func (f *rowFormat) readJSON(split *files.Split[rowBatch]) error {
+	positions, flat := positionsOf(f.Table.Columns), flatJSON{}.with(f.Table.Columns...)
 	return split.Lines(func(block *files.Block, out *files.Results[rowBatch]) error {
-		r := jsonReader{encoder: f.newEncoder(), positions: positions}
+		r := jsonReader{encoder: f.newEncoder(), positions: positions, flat: flat}
 		at := 0
 		for line := range bytes.Lines(block.Data) {
 			if fault := r.read(line); fault != nil {
@@ -108,14 +119,25 @@ func (f *rowFormat) readJSON(split *files.Split[rowBatch]) error {
 type jsonReader struct {
 	*encoder
 	positions map[string]int
+	flat      flatJSON
 	doc       jsondoc.Doc
 	nested    []byte
 }
 
 func (r *jsonReader) read(line []byte) error {
+	if !r.flat.scan(line, r.cells) {
+		if ok, err := r.parse(line); !ok {
+			return err
+		}
+	}
+	return r.encode()
+}
+
+// parse fills the cells. Its results are as parseRecord's.
+func (r *jsonReader) parse(line []byte) (ok bool, err error) {
 	record, ok, err := parseRecord(&r.doc, line)
 	if !ok {
-		return err
+		return false, err
 	}
 	clear(r.cells)
 	r.nested = r.nested[:0]
@@ -123,11 +145,11 @@ func (r *jsonReader) read(line []byte) error {
 	for name, value := range record.Members() {
 		if i++; i >= len(r.cells) || r.Table.Columns[i] != string(name.Bytes()) {
 			if i, ok = r.positions[string(name.Bytes())]; !ok {
-				return fmt.Errorf("member %.60q is not among the input's columns; list them all with --members", name.Bytes())
+				return false, fmt.Errorf("member %.60q is not among the input's columns; list them all with --members", name.Bytes())
 			}
 		}
 		if r.cells[i].kind != absent {
-			return fmt.Errorf("member %.60q occurs twice", name.Bytes())
+			return false, fmt.Errorf("member %.60q occurs twice", name.Bytes())
 		}
 		switch value.Kind() {
 		case jsondoc.Null:
@@ -142,7 +164,7 @@ func (r *jsonReader) read(line []byte) error {
 			r.cells[i] = cell{kind: literal, data: r.nested[start:]}
 		}
 	}
-	return r.encode()
+	return true, nil
 }
 
 // cellOfJSON returns the cell for a valid JSON value.

@@ -181,9 +181,16 @@ func Join(s beam.Scope, inputs []Input, output string, opts Options) error {
 	return files.Write(s, beam.Flatten(s, written...), output, framing, opts.Write)
 }
 
+// maxInputs bounds a join's graph, which grows with the square of its inputs. So
+// many are nearly always a glob that the shell has expanded.
+const maxInputs = 256
+
 func openTables(ctx context.Context, inputs []Input) ([]*table, error) {
-	if len(inputs) < 2 {
+	switch {
+	case len(inputs) < 2:
 		return nil, errors.New("a join needs two or more inputs")
+	case len(inputs) > maxInputs:
+		return nil, fmt.Errorf("there are %d inputs, and a join takes at most %d; to read many files as one input, name their folder or put the glob in quotes", len(inputs), maxInputs)
 	}
 	tables := make([]*table, len(inputs))
 	for i, in := range inputs {

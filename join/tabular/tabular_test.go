@@ -229,3 +229,11 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+// A shell makes an input of each file that an unquoted glob matches.
+func TestAnExpandedGlobIsRefusedAtOnce(t *testing.T) {
+	_, _, err := try(t, "direct", "out.csv", inputs("id", slices.Repeat([]string{"part.csv"}, 20_000)...), tabular.Options{})
+	if !strings.Contains(fmt.Sprint(err), "put the glob in quotes") {
+		t.Error(err)
+	}
+}
