@@ -10,12 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
-	"github.com/sheaf/sheaf/io/rdf"
-	"github.com/sheaf/sheaf/io/rdf/rya"
 	"github.com/sheaf/sheaf/io/rdf/syntax"
-	_ "github.com/sheaf/sheaf/io/table/local" // for the library's jobs
 )
 
 // Python programs over an Oxigraph store, whose folder is the first argument.
@@ -45,9 +40,17 @@ func init() {
 		benchCase{"rya/verify/whole", usual.verify},
 		benchCase{"rya/load/indexes", small.loadIndexes},
 		benchCase{"rya/search/indexes", small.search},
-		benchCase{"rya/library/load", small.library},
+		benchCase{"rya/index/build", small.buildIndexes},
+		benchCase{"rya/export/seqfile", usual.exportSequenceFile},
+		benchCase{"rya/load/seqfile", usual.loadSequenceFile},
+		benchCase{"rya/library/load-batches", small.loadWith("rya-load-batches")},
+		benchCase{"rya/library/load-statements", small.loadWith("rya-load-statements")},
+		benchCase{"rya/library/export-statements", small.exportWith("rya-export-statements")},
+		benchCase{"rya/library/export-keyed", small.exportWith("rya-export-keyed")},
+		benchCase{"rya/library/count-statements", small.countStatements},
+		benchCase{"rya/library/search-statements", small.searchStatements},
+		benchCase{"rya/library/seqfile-statements", small.copySequenceFile},
 	)
-	children["rya"] = loadWithLibrary
 }
 
 // A ryaInput is a generated file, with the cases over it.
@@ -113,33 +116,23 @@ func (in ryaInput) loadIndexes(e *env) ([]contender, error) {
 	}, err
 }
 
-func (in ryaInput) library(e *env) ([]contender, error) {
-	input, err := in.path(e)
-	return []contender{
-		e.sheafLoader("sheaf, batches", e.child("rya", "direct", "batches", input)...),
-		e.sheafLoader("sheaf, statements", e.child("rya", "direct", "statements", input)...),
-		e.sheafLoader("sheaf, batches on prism", e.child("rya", "prism", "batches", input)...),
-		e.sheafLoader("sheaf, statements on prism", e.child("rya", "prism", "statements", input)...),
-		e.oxigraphLoader(input, 2),
-	}, err
+func (in ryaInput) loadWith(child string) func(*env) ([]contender, error) {
+	return func(e *env) ([]contender, error) {
+		input, err := in.path(e)
+		return []contender{e.sheafLoader("sheaf", e.child(child, "local:store", input)...), e.oxigraphLoader(input, 2)}, err
+	}
 }
 
-// loadWithLibrary takes a runner, "batches" or "statements", and an input.
-func loadWithLibrary(args []string) error {
-	read, write := rdf.Read, rya.Write
-	if args[1] == "batches" {
-		read, write = rdf.ReadBatches, rya.WriteBatches
-	}
-	p, s := beam.NewPipelineWithRoot()
-	col, err := read(s, args[2:], rdf.ReadOptions{})
-	if err == nil {
-		err = write(s, "local:store", col, rya.WriteOptions{})
-	}
-	if err == nil {
-		err = runPipeline(args[0], p)
-	}
-	return err
+func (in ryaInput) buildIndexes(e *env) ([]contender, error) {
+	input, err := in.path(e)
+	const indexes = "freetext,temporal,entity"
+	build := e.sheafLoader("sheaf", e.sheaf("rya", "index", "--store", "local:store", "--index", indexes)...)
+	build.before = func() error { return setUp(e.work, e.sheaf("rya", "load", "--store", "local:store", input)...) }
+	return []contender{build, e.sheafLoader("sheaf, load with indexes", e.sheaf("rya", "load", "--store", "local:store", "--index", indexes, input)...)}, err
 }
+
+// ryaStore is where loaded puts its store.
+func (e *env) ryaStore() string { return "local:" + filepath.Join(e.scratch, "rya") }
 
 // loaded returns a function that makes sheaf's command lines over a store with the
 // input, which is loaded afresh by the binary under test.
@@ -148,24 +141,26 @@ func (in ryaInput) loaded(e *env, indexes string) (func(args ...string) []string
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(e.scratch, "rya")
-	sheaf := func(args ...string) []string { return append(e.sheaf("rya"), append(args, "--store", "local:"+dir)...) }
-	if err := os.RemoveAll(dir); err != nil {
+	sheaf := func(args ...string) []string { return append(e.sheaf("rya"), append(args, "--store", e.ryaStore())...) }
+	if err := os.RemoveAll(strings.TrimPrefix(e.ryaStore(), "local:")); err != nil {
 		return nil, err
 	}
 	return sheaf, setUp(e.scratch, sheaf("load", "--index", indexes, input)...)
 }
 
-// oxigraphReader runs a program over a store with the input, which is kept between runs.
+// oxigraphReader runs a program over an optimized store with the input. The store
+// is made when the peer first runs, and kept.
 func (in ryaInput) oxigraphReader(e *env, target float64, program string, args ...string) contender {
 	input, err := in.path(e)
-	var store string
-	if err = cmp.Or(err, pythonModule("pyoxigraph")); err == nil {
-		store, err = e.cached(filepath.Base(input)+".oxigraph", func(dir string) error {
+	store := input + ".oxigraph"
+	peer := e.converter("oxigraph", target, cmp.Or(err, pythonModule("pyoxigraph")), append([]string{"python3", "-c", program, store}, args...)...)
+	peer.before = func() error {
+		_, err := e.cached(filepath.Base(store), func(dir string) error {
 			return setUp(e.scratch, "python3", "-c", oxigraphLoad+"; store.optimize()", dir, input)
 		})
+		return err
 	}
-	return e.converter("oxigraph", target, err, append([]string{"python3", "-c", program, store}, args...)...)
+	return peer
 }
 
 func (in ryaInput) export(e *env) ([]contender, error) {
@@ -174,6 +169,52 @@ func (in ryaInput) export(e *env) ([]contender, error) {
 		return nil, err
 	}
 	return []contender{e.converter("sheaf", 0, nil, sheaf("export")...), in.oxigraphReader(e, 2, oxigraphDump, rdfOutput)}, nil
+}
+
+func (in ryaInput) exportWith(child string) func(*env) ([]contender, error) {
+	return func(e *env) ([]contender, error) {
+		all, err := in.export(e)
+		if err == nil {
+			all[0].command = e.child(child, e.ryaStore())
+		}
+		return all, err
+	}
+}
+
+// sequenceFile returns a file with the input as RyaStatementWritables.
+func (in ryaInput) sequenceFile(e *env) (string, error) {
+	return e.cached(fmt.Sprintf("rya-%s-%d.seq", in.shape, in.usual), func(path string) error {
+		sheaf, err := in.loaded(e, "")
+		if err != nil {
+			return err
+		}
+		return setUp(e.scratch, sheaf("export", "--output", path)...)
+	})
+}
+
+func (in ryaInput) exportSequenceFile(e *env) ([]contender, error) {
+	sheaf, err := in.loaded(e, "")
+	if err != nil {
+		return nil, err
+	}
+	return []contender{
+		{name: "sheaf", command: sheaf("export", "--output", "all.seq")},
+		{name: "sheaf, as N-Quads", command: sheaf("export", "--output", "all.nq")},
+	}, nil
+}
+
+func (in ryaInput) loadSequenceFile(e *env) ([]contender, error) {
+	text, err := in.path(e)
+	input, seqErr := in.sequenceFile(e)
+	return []contender{
+		e.sheafLoader("sheaf", e.sheaf("rya", "load", "--store", "local:store", input)...),
+		e.sheafLoader("sheaf, from N-Triples", e.sheaf("rya", "load", "--store", "local:store", text)...),
+	}, cmp.Or(err, seqErr)
+}
+
+func (in ryaInput) copySequenceFile(e *env) ([]contender, error) {
+	input, err := in.sequenceFile(e)
+	return []contender{{name: "sheaf", command: e.child("rya-seqfile-statements", input)}, {name: "cp", command: []string{"cp", input, "copy.seq"}}}, err
 }
 
 // firstSubject returns the IRI that the input starts with.
@@ -214,6 +255,15 @@ func (in ryaInput) count(e *env) ([]contender, error) {
 	}, nil
 }
 
+func (in ryaInput) countStatements(e *env) ([]contender, error) {
+	all, err := in.count(e)
+	if err != nil {
+		return nil, err
+	}
+	all[0].command = e.child("rya-count-statements", e.ryaStore())
+	return []contender{all[0], all[len(all)-1]}, nil
+}
+
 func (in ryaInput) verify(e *env) ([]contender, error) {
 	sheaf, err := in.loaded(e, "")
 	if err != nil {
@@ -233,4 +283,15 @@ func (in ryaInput) search(e *env) ([]contender, error) {
 		all = append(all, contender{name: fmt.Sprintf("sheaf, %.20s", query[0]), command: sheaf(append([]string{"search"}, query...)...), stdout: rdfOutput})
 	}
 	return append(all, contender{name: "sheaf, export of one table", command: sheaf("export"), stdout: rdfOutput}), nil
+}
+
+func (in ryaInput) searchStatements(e *env) ([]contender, error) {
+	sheaf, err := in.loaded(e, "freetext")
+	if err != nil {
+		return nil, err
+	}
+	return []contender{
+		e.converter("sheaf", 0, nil, e.child("rya-search-statements", e.ryaStore(), "e*")...),
+		e.converter("sheaf rya search", 0, nil, sheaf("search", "e*")...),
+	}, nil
 }

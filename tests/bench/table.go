@@ -2,6 +2,7 @@ package main
 
 import (
 	"strconv"
+	"strings"
 )
 
 // The table store has no peer, so these cases compare it with bare I/O.
@@ -18,30 +19,37 @@ func init() {
 			dir, err := e.cached("table-wide", func(path string) error {
 				return setUp(e.scratch, e.child("table-fill-wide", "local:"+path, strconv.Itoa(e.size(5_000_000)))...)
 			})
-			return []contender{{name: "sheaf", command: e.child("table-page", "local:"+dir)}}, err
+			return []contender{{name: "sheaf", command: e.child("table-page", "local:"+dir)}, catTable("local:" + dir)}, err
 		}},
 		tableCase("table/lookup/one-row", func(e *env, url string) []contender {
-			return []contender{{name: "sheaf", command: e.child("table-get", url)}}
+			return []contender{{name: "sheaf", command: e.child("table-get", url)}, {name: "sheaf version", command: e.sheaf("version")}}
+		}),
+		tableCase("table/ls/command", func(e *env, url string) []contender {
+			return []contender{{name: "sheaf", command: e.sheaf("table", "ls", "--store", url)}, {name: "sheaf version", command: e.sheaf("version")}}
 		}),
 		tableCase("table/copy/command", func(e *env, url string) []contender {
-			return []contender{
-				{name: "sheaf", command: e.sheaf("table", "copy", "--store", url, "--to", "local:copy")},
-				{name: "sheaf on prism", command: e.sheaf("table", "copy", "--store", url, "--to", "local:copy", "--runner", "prism")},
-				{name: "Read and Write, a row each", command: e.child("table-copy-rows", url, "local:copy")},
-			}
+			return []contender{{name: "sheaf", command: e.sheaf("table", "copy", "--store", url, "--to", "local:copy")}, copyFolder(url)}
 		}),
-		tableCase("table/read/library", func(e *env, url string) []contender {
-			reader := func(name string, args ...string) contender {
-				return contender{name: name, command: e.child(args[0], args[1:]...), stdout: "sum", result: e.lines("sum")}
-			}
-			return []contender{
-				reader("sheaf", "table-read", url, "direct", "batches"),
-				reader("Store.Scan", "table-scan", url),
-				reader("ReadBatches on prism", "table-read", url, "prism", "batches"),
-				reader("Read, a row each", "table-read", url, "direct", "rows"),
-			}
+		tableCase("table/copy/rows", func(e *env, url string) []contender {
+			return []contender{{name: "sheaf", command: e.child("table-copy-rows", url, "local:copy")}, copyFolder(url)}
 		}),
 	)
+	for _, form := range []string{"batches", "rows"} {
+		cases = append(cases, tableCase("table/read/"+form, func(e *env, url string) []contender {
+			return []contender{
+				{name: "sheaf", command: e.child("table-read", url, form), stdout: "sum", result: e.lines("sum")},
+				{name: "bare scan, one core", command: e.child("table-scan", url), stdout: "sum", result: e.lines("sum")},
+			}
+		}))
+	}
+}
+
+func copyFolder(url string) contender {
+	return contender{name: "cp", command: []string{"cp", "-r", strings.TrimPrefix(url, "local:"), "copy"}}
+}
+
+func catTable(url string) contender {
+	return contender{name: "cat", command: []string{"sh", "-c", `cat "$0"/cells/*.sst`, strings.TrimPrefix(url, "local:")}}
 }
 
 const tableRows = 4_000_000

@@ -147,7 +147,7 @@ func scanTable(ctx context.Context, store *table.Store, _ []string) error {
 func readTable(ctx context.Context, store *table.Store, args []string) error {
 	p, s := beam.NewPipelineWithRoot()
 	read, measure := table.ReadBatches, any(measureTableBatch)
-	if args[1] == "rows" {
+	if args[0] == "rows" {
 		read, measure = table.Read, measureTableRow
 	}
 	col, err := read(s, store.URL(), "t", table.ReadOptions{})
@@ -155,7 +155,7 @@ func readTable(ctx context.Context, store *table.Store, args []string) error {
 		return err
 	}
 	beam.ParDo0(s, measure, col)
-	err = runPipeline(args[0], p)
+	err = runPipeline("direct", p)
 	fmt.Println(tableBytes.Load())
 	return err
 }
