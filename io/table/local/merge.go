@@ -3,6 +3,8 @@ package local
 import (
 	"bytes"
 	"math"
+
+	"github.com/cockroachdb/crlib/crbytes"
 )
 
 // merge returns a source for each of up to n consecutive key ranges of the runs,
@@ -123,7 +125,7 @@ func (t *tournament) breakTie(a, b player) (winner, loser player) {
 	}
 	x, y := t.cursors[a.run].key, t.cursors[b.run].key
 	n := maxShared - int(a.code>>8) + 1
-	n += sharedPrefix(x[n:], y[n:])
+	n += crbytes.CommonPrefix(x[n:], y[n:])
 	if n == len(x) && b.run > a.run || n < len(x) && y[n] < x[n] {
 		a, b, y = b, a, x
 	}

@@ -6,11 +6,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"math/bits"
 	"slices"
 	"sort"
 	"sync/atomic"
 
+	"github.com/cockroachdb/crlib/crbytes"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/klauspost/compress/s2"
 )
@@ -113,7 +113,7 @@ func (s *spill) add(cells source) (spilledRun, error) {
 		if len(block) == 0 {
 			bound = bytes.Clone(key[:min(len(key), maxBound)])
 		}
-		shared := sharedPrefix(last, key)
+		shared := crbytes.CommonPrefix(last, key)
 		block = binary.AppendUvarint(block, uint64(shared))
 		block = binary.AppendUvarint(block, uint64(len(key)-shared))
 		block = binary.AppendUvarint(block, uint64(len(value)))
@@ -176,7 +176,7 @@ func (c *cursor) next() (err error) {
 		valueSize = extentSize
 	}
 	if c.shared = shared; shared == 0 { // a block's first key is whole
-		c.shared = sharedPrefix(c.key, d[:keySize])
+		c.shared = crbytes.CommonPrefix(c.key, d[:keySize])
 	}
 	c.key = append(c.key[:shared], d[:keySize]...)
 	c.stored, c.rest = d[keySize:keySize+valueSize], d[keySize+valueSize:]
@@ -219,18 +219,4 @@ func uvarint(d []byte) (int, []byte) {
 	}
 	v, n := binary.Uvarint(d)
 	return int(v), d[n:]
-}
-
-// sharedPrefix returns how many leading bytes a and b have in common.
-func sharedPrefix(a, b []byte) int {
-	n, size := 0, min(len(a), len(b))
-	for ; n+8 <= size; n += 8 {
-		if x := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); x != 0 {
-			return n + bits.TrailingZeros64(x)/8
-		}
-	}
-	for n < size && a[n] == b[n] {
-		n++
-	}
-	return n
 }
