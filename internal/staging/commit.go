@@ -8,10 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
@@ -54,10 +52,7 @@ func (fn *commitFn) Describe(plan *job.Plan) {
 	plan.Writes = append(plan.Writes, vfs.PlaceOf(fn.To.Path))
 	plan.Before = append(plan.Before, func(ctx context.Context) error {
 		// This finds an unwritable path before the work is done.
-		w, err := fn.To.Create(ctx, "")
-		if err == nil {
-			_, err = w.Finish()
-		}
+		_, err := fn.To.stageText(ctx, "", "")
 		return err
 	})
 	plan.After = append(plan.After, func(ctx context.Context, failed bool) error {
@@ -84,8 +79,15 @@ func (fn *commitFn) commit(ctx context.Context, staged []File) (err error) {
 			return err
 		}
 	}
+	// All that needs room on the disk comes before any of the job's outputs appears.
+	var success File
+	if !fn.To.OneFile {
+		if success, err = fn.To.stageText(ctx, successName, successPrefix+randomName()+"\n"); err != nil {
+			return err
+		}
+	}
 	return job.Commit(ctx, func(ctx context.Context) error {
-		if err := fn.To.publish(ctx, staged); err != nil {
+		if err := fn.To.publish(ctx, staged, success); err != nil {
 			return cannotWrite(fn.To.Path, err)
 		}
 		return nil
@@ -147,117 +149,4 @@ func (fn *commitFn) join(ctx context.Context, shards []File) (File, error) {
 		}
 	}
 	return joined.finish()
-}
-
-// publish moves staged files into place. It is safe to repeat.
-func (d Destination) publish(ctx context.Context, staged []File) error {
-	system, err := vfs.Of(d.Path)
-	if err != nil {
-		return err
-	}
-	if d.OneFile {
-		err = move(ctx, system, staged[0], d.Path)
-	} else {
-		err = d.publishFolder(ctx, system, staged)
-	}
-	if err != nil {
-		return err
-	}
-	return system.RemoveAll(ctx, d.temporary())
-}
-
-func (d Destination) publishFolder(ctx context.Context, system vfs.FileSystem, staged []File) error {
-	marker, err := d.Create(ctx, successName)
-	if err != nil {
-		return err
-	}
-	if _, err := io.WriteString(marker, successPrefix+randomName()+"\n"); err != nil {
-		return err
-	}
-	success, err := marker.Finish()
-	if err != nil {
-		return err
-	}
-	// From here until the new marker is in place, the folder reads as unfinished.
-	if err := system.RemoveAll(ctx, vfs.Join(d.Path, successName)); err != nil {
-		return err
-	}
-	if err := d.removeOldParts(ctx, system, staged); err != nil {
-		return err
-	}
-	var moves errgroup.Group
-	moves.SetLimit(16)
-	for _, file := range staged {
-		moves.Go(func() error { return move(ctx, system, file, vfs.Join(d.Path, file.Name)) })
-	}
-	if err := moves.Wait(); err != nil {
-		return err
-	}
-	return move(ctx, system, success, vfs.Join(d.Path, successName))
-}
-
-// removeOldParts removes the parts that no staged file will replace, and the
-// checksums that Hadoop left, which would make it refuse the new files.
-func (d Destination) removeOldParts(ctx context.Context, system vfs.FileSystem, staged []File) error {
-	isDir := map[string]bool{}
-	for _, file := range staged {
-		name, _, nested := strings.Cut(file.Name, "/")
-		isDir[name] = nested
-	}
-	children, err := system.List(ctx, d.Path)
-	for _, child := range children {
-		name := vfs.Base(child.Path)
-		checked, isChecksum := strings.CutSuffix(strings.TrimPrefix(name, "."), ".crc")
-		dir, replaced := isDir[name]
-		if isPart(name) && (!replaced || dir != child.IsDir) || isChecksum && (isPart(checked) || checked == successName) {
-			err = errors.Join(err, system.RemoveAll(ctx, child.Path))
-		}
-	}
-	return err
-}
-
-// move succeeds too if an earlier attempt has moved the file.
-func move(ctx context.Context, system vfs.FileSystem, file File, to string) error {
-	err := system.Rename(ctx, file.Path, to)
-	if errors.Is(err, fs.ErrNotExist) {
-		if moved, statErr := system.Stat(ctx, to); statErr == nil && moved.Size == file.Size {
-			return nil
-		}
-	}
-	return err
-}
-
-// abandon removes what a failed job staged.
-func (d Destination) abandon(ctx context.Context) error {
-	system, err := vfs.Of(d.Path)
-	if err != nil {
-		return err
-	}
-	if d.OneFile {
-		return system.RemoveAll(ctx, d.temporary())
-	}
-	children, err := system.List(ctx, d.Path)
-	switch {
-	case err != nil:
-		return err
-	case unfinished(children) && slices.ContainsFunc(children, func(e vfs.Entry) bool { return isPart(vfs.Base(e.Path)) }):
-		// The folder stays, to show that the parts beside it may be incomplete. In an
-		// object store it needs a file to exist.
-		if err := writeFile(ctx, system, vfs.Join(d.temporary(), "failed"), nil); err != nil {
-			return err
-		}
-		return system.RemoveAll(ctx, vfs.Join(d.temporary(), d.Job))
-	case d.Fresh && unfinished(children) && len(children) == 1:
-		return system.RemoveAll(ctx, d.Path)
-	}
-	return system.RemoveAll(ctx, d.temporary())
-}
-
-func writeFile(ctx context.Context, system vfs.FileSystem, path string, data []byte) error {
-	w, err := system.Create(ctx, path)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(data)
-	return errors.Join(err, w.Close())
 }

@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -38,7 +37,7 @@ func IsOneFile(path string) bool {
 }
 
 // A Destination is a checked output path, with a place to stage files for it.
-// It can travel in a DoFn. Most sinks need only [Write]; one that names its own
+// It can travel in a DoFn. Most sinks need only files.Write; one that names its own
 // files calls [Destination.Create] for each, and then [Commit].
 type Destination struct {
 	Path    string
@@ -89,67 +88,4 @@ func (d Destination) temporary() string {
 		return vfs.Dir(d.Path) + "." + vfs.Base(d.Path) + temporaryName
 	}
 	return vfs.Join(d.Path, temporaryName)
-}
-
-// A File is staged and complete, and waits for [Commit].
-type File struct {
-	Path string
-	// Name is the file's path within the output folder, such as "part-r-00000" or
-	// "part-r-00000/index". Its first element must be a Hadoop part name.
-	Name string
-	Size int64
-}
-
-// A Writer writes one staged file. It is not buffered.
-type Writer struct {
-	w      io.WriteCloser
-	cancel context.CancelFunc
-	staged File
-	output string
-}
-
-// Create starts a staged file. Each call has a path of its own, so a bundle that
-// is retried does not disturb the files of another attempt.
-func (d Destination) Create(ctx context.Context, name string) (*Writer, error) {
-	system, err := vfs.Of(d.Path)
-	if err != nil {
-		return nil, err
-	}
-	path := vfs.Join(d.temporary(), d.Job+"/"+randomName())
-	ctx, cancel := context.WithCancel(ctx)
-	w, err := system.Create(ctx, path)
-	if err != nil {
-		cancel()
-		return nil, cannotWrite(d.Path, err)
-	}
-	// A failed bundle is not told; the end of its context closes the file.
-	w = &closeOnce{WriteCloser: w}
-	context.AfterFunc(ctx, func() { _ = w.Close() })
-	return &Writer{w: w, cancel: cancel, staged: File{Path: path, Name: name}, output: d.Path}, nil
-}
-
-// cannotWrite names the output that the user chose, rather than a staged file.
-func cannotWrite(output string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("cannot write %s: %w", output, err)
-}
-
-func (w *Writer) Write(p []byte) (int, error) {
-	n, err := w.w.Write(p)
-	w.staged.Size += int64(n)
-	if err != nil {
-		err = cannotWrite(w.output, err)
-	}
-	return n, err
-}
-
-// Finish stores the file. The sink emits the result, for [Commit].
-func (w *Writer) Finish() (File, error) {
-	defer w.cancel()
-	if err := w.w.Close(); err != nil {
-		return File{}, cannotWrite(w.output, err)
-	}
-	return w.staged, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,7 +133,47 @@ func (local) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return WriteBehind(file), nil
+	return &localWriter{Writer: WriteBehind(file), ctx: ctx, file: file}, nil
+}
+
+type localWriter struct {
+	io.Writer
+	ctx  context.Context
+	file *os.File
+}
+
+// Close waits for the disk, or a power cut could leave a file with its final name
+// and only some of its data. Some file systems report that they are full only now.
+func (w *localWriter) Close() error {
+	err := w.ctx.Err()
+	if err == nil {
+		err = syncFile(w.file)
+	}
+	return cmp.Or(err, w.file.Close())
+}
+
+// syncFile does nothing on a file system that cannot sync.
+func syncFile(file *os.File) error {
+	if err := file.Sync(); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
+
+// SyncFolder makes the renames and removals so far in a folder outlast a power
+// cut. Only local folders need it, and Windows has no way to do it.
+func SyncFolder(dir string) error {
+	if scheme(dir) != "file" || runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(localPath(dir))
+	if errors.Is(err, os.ErrPermission) { // a folder that may be written but not listed
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return syncFile(folder)
 }
 
 func (local) Rename(_ context.Context, from, to string) error {

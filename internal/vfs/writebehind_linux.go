@@ -15,7 +15,7 @@ const writeBehindStep = 8 << 20
 // and frees the page cache behind itself. A bulk output then reuses a few pages
 // rather than claiming fresh ones, which is slow in a virtual machine and pushes
 // the job's input out of the cache. A slow disk does not hold the writer up.
-func WriteBehind(file *os.File) io.WriteCloser { return &behindWriter{file: file} }
+func WriteBehind(file *os.File) io.Writer { return &behindWriter{file: file} }
 
 type behindWriter struct {
 	file     *os.File
@@ -41,5 +41,3 @@ func (w *behindWriter) advise(end int64) {
 		_ = raw.Control(func(fd uintptr) { _ = unix.Fadvise(int(fd), 0, end, unix.FADV_DONTNEED) })
 	}
 }
-
-func (w *behindWriter) Close() error { return w.file.Close() }

@@ -8,4 +8,4 @@ import (
 )
 
 // WriteBehind returns file: only Linux is asked to write behind.
-func WriteBehind(file *os.File) io.WriteCloser { return file }
+func WriteBehind(file *os.File) io.Writer { return file }
