@@ -18,7 +18,7 @@ import (
 // spill is a scratch file of sorted runs that wait to be merged. It is safe for
 // concurrent use. It is never synced, and means nothing to another process.
 //
-// A run is a list of compressed blocks, each a list of records:
+// A run is a list of blocks, each a list of records:
 //
 //	+--------+--------------+------------+-------------+-------+
 //	| shared | size of rest | value size | rest of key | value |
@@ -41,13 +41,14 @@ const (
 // spillBlock is the size of a block before compression. Tests lower it.
 var spillBlock = 64 << 10
 
-// extent locates compressed bytes in a spill.
+// extent locates bytes in a spill.
 type extent struct {
-	At        int64
-	Size, Sum uint32
+	At         int64
+	Size, Sum  uint32
+	Compressed bool
 }
 
-const extentSize = 16
+const extentSize = 17
 
 // spilledRun holds distinct keys of one table, in order.
 type spilledRun struct{ blocks []spilledBlock }
@@ -70,26 +71,48 @@ func (s *store) newSpill() (*spill, error) {
 type spillIO struct {
 	*spill
 	packed []byte
+	plain  int // writes still to be made without compression
 }
 
-func (s *spillIO) write(data []byte) (extent, error) {
-	s.packed = s2.Encode(s.packed[:cap(s.packed)], data)
-	size := int64(len(s.packed))
-	e := extent{s.size.Add(size) - size, uint32(size), crc32.ChecksumIEEE(s.packed)}
-	_, err := s.file.WriteAt(s.packed, e.At)
+// Data that does not compress well also compresses slowly. After a write of such
+// data, plainWrites more are made as they are.
+const plainWrites = 15
+
+func (s *spillIO) write(data []byte) (e extent, err error) {
+	if e.Compressed = s.plain == 0; e.Compressed {
+		if s.packed = s2.Encode(s.packed[:cap(s.packed)], data); len(s.packed) > len(data)*2/5 {
+			s.plain = plainWrites
+		}
+		data = s.packed
+	} else {
+		s.plain--
+	}
+	e.Size, e.Sum = uint32(len(data)), crc32.ChecksumIEEE(data)
+	e.At = s.size.Add(int64(e.Size)) - int64(e.Size)
+	_, err = s.file.WriteAt(data, e.At)
 	return e, err
 }
 
 // read returns what write stored, in buf if that has room.
-func (s *spillIO) read(buf []byte, e extent) ([]byte, error) {
-	s.packed = room(s.packed, int(e.Size))[:e.Size]
-	if _, err := s.file.ReadAt(s.packed, e.At); err != nil {
+func (s *spillIO) read(buf []byte, e extent) (data []byte, err error) {
+	if !e.Compressed {
+		return s.fetch(buf, e)
+	}
+	if s.packed, err = s.fetch(s.packed, e); err != nil {
 		return nil, err
 	}
-	if crc32.ChecksumIEEE(s.packed) != e.Sum {
+	return s2.Decode(buf[:cap(buf)], s.packed)
+}
+
+func (s *spill) fetch(buf []byte, e extent) ([]byte, error) {
+	buf = room(buf, int(e.Size))[:e.Size]
+	if _, err := s.file.ReadAt(buf, e.At); err != nil {
+		return nil, err
+	}
+	if crc32.ChecksumIEEE(buf) != e.Sum {
 		return nil, fmt.Errorf("%s is damaged: wrong checksum at byte %d", s.path, e.At)
 	}
-	return s2.Decode(buf[:cap(buf)], s.packed)
+	return buf, nil
 }
 
 // add stores a source's cells as a run. Each key must stay valid until the next.
