@@ -21,7 +21,7 @@ const (
 )
 
 // MaxDepth is the deepest nesting of arrays and objects that is accepted.
-const MaxDepth = 1000
+const MaxDepth = 1024
 
 const (
 	escapeLetters = `"\bfnrt`

@@ -64,6 +64,9 @@ func (v Value) Text() string { return string(v.Bytes()) }
 // Line returns the line on which v starts, counted from 1.
 func (v Value) Line() int { return v.doc.line(int(v.doc.nodes[v.i].pos)) }
 
+// Offset returns the position in the text at which v starts, after any byte order mark.
+func (v Value) Offset() int { return int(v.doc.nodes[v.i].pos) }
+
 // Int returns v if it is a whole number that fits 64 bits, such as 7 or 7.0.
 func (v Value) Int() (int64, bool) {
 	if v.Kind() != Number {

@@ -60,7 +60,7 @@ var badLines = [][2]string{
 	{"{\"@id\":[\"a\"]}\r{\"@id\":[\"b\"]}", "CR alone"},
 	{`[`, "one whole JSON object"},
 	{"{\"@id\":[\"caf\xe9\"]}", "not UTF-8"},
-	{strings.Repeat("[", 5000), "nested more than 1000 deep"},
+	{strings.Repeat("[", 5000), "nested more than 1024 deep"},
 }
 
 func TestImportBadLines(t *testing.T) {
