@@ -10,9 +10,10 @@ import (
 
 func init() {
 	runners.Register("flink", jobserver.Engine{
-		// A stage then starts only when its side inputs are whole. While it waited for
-		// them, its main input would block the worker that has to deliver them.
-		Options: map[string]string{"execution_mode_for_batch": "BATCH"},
+		// A stage then starts only when all its inputs are whole. An input that waited
+		// for another would hold the worker's stream, or Flink's read buffers, which
+		// that other needs.
+		Options: map[string]string{"execution_mode_for_batch": "BATCH_FORCED"},
 		Cancel:  cancel,
 	}.Runner())
 }

@@ -31,7 +31,11 @@ import (
 // Beam's Go SDK has no flags for the options of its Java runners.
 var engineOptions = flag.String("engine_options", "", "Pipeline options for Beam's Flink or Spark runner, as name=value,name=value.")
 
-const dialTimeout = 10 * time.Second
+const (
+	dialTimeout = 10 * time.Second
+	// Java may hold 100 messages for a worker in direct memory, by default of 1 MB each.
+	smallMessages = "data_buffer_size_limit=131072"
+)
 
 // An Engine is what is particular to the system behind a job server.
 type Engine struct {
@@ -95,7 +99,7 @@ func (e Engine) fromFlags() (portable.Job, error) {
 	job := portable.Job{
 		Options: runnerlib.JobOptions{
 			Name:         cmp.Or(*jobopts.JobName, "sheaf"),
-			Experiments:  jobopts.GetExperiments(),
+			Experiments:  append(jobopts.GetExperiments(), smallMessages),
 			Worker:       *jobopts.WorkerBinary,
 			RetainDocker: *jobopts.RetainDockerContainers,
 			Parallelism:  *jobopts.Parallelism,

@@ -17,6 +17,10 @@ import (
 // SpoolOption is the worker option that has a worker process use [spool.Intercept].
 const SpoolOption = "sheaf_spool"
 
+// window is how far a runner may send ahead. gRPC would choose by the network's
+// delay, and so leave the runner holding data whenever the worker waits for a core.
+const window = 16 << 20
+
 type interceptorsKey struct{}
 
 // WithInterceptor returns a context under which the workers in this process pass
@@ -44,6 +48,7 @@ func init() {
 		return grpc.NewClient("passthrough:///"+endpoint,
 			grpc.WithTransportCredentials(insecure.NewCredentials()),
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+			grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
 			grpc.WithChainStreamInterceptor(interceptors...))
 	}
 }

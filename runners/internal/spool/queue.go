@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 )
@@ -20,15 +21,16 @@ type queue struct {
 	closed  bool
 	end     error // what close was given
 
-	inMemory int
-	file     *os.File
-	// The file has the data of the entries in [head, tail).
-	head, tail int64
+	// These count the bytes of the messages that have been put and not yet taken.
+	inMemory, onDisk atomic.Int64
+	file             *os.File
+	tail             int64 // where the next data is written
 }
 
-// An entry is a message whose data is in the file, if it has sizes.
+// An entry is a message whose data, if it has sizes, is in the file at offset.
 type entry struct {
 	message *fnpb.Elements
+	offset  int64
 	sizes   []int
 }
 
@@ -38,40 +40,35 @@ func newQueue() *queue {
 	return q
 }
 
-func dataSize(message *fnpb.Elements) (size int) {
+func dataSize(message *fnpb.Elements) (size int64) {
 	for _, data := range message.Data {
-		size += len(data.Data)
+		size += int64(len(data.Data))
 	}
 	return size
 }
 
 // put keeps the message, but copies its data, whose buffer Beam reuses.
 func (q *queue) put(message *fnpb.Elements) error {
-	q.mu.Lock()
-	defer q.mu.Unlock()
 	e := entry{message: message}
-	if size := dataSize(message); size == 0 || q.inMemory+size <= memoryLimit {
-		q.inMemory += size
+	if size := dataSize(message); size == 0 || q.inMemory.Load()+size <= memoryLimit {
+		q.inMemory.Add(size)
 		for _, data := range message.Data {
 			data.Data = bytes.Clone(data.Data)
 		}
-	} else {
-		for _, data := range message.Data {
-			if err := q.write(data.Data); err != nil {
-				return fmt.Errorf("a worker cannot keep its data in a temporary file: %w", err)
-			}
-			e.sizes, data.Data = append(e.sizes, len(data.Data)), nil
-		}
+	} else if err := q.store(&e); err != nil {
+		return fmt.Errorf("a worker cannot keep its data in a temporary file: %w", err)
 	}
 	for _, timers := range message.Timers {
 		timers.Timers = bytes.Clone(timers.Timers)
 	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	q.entries = append(q.entries, e)
 	q.changed.Signal()
 	return nil
 }
 
-func (q *queue) write(data []byte) (err error) {
+func (q *queue) store(e *entry) (err error) {
 	if q.file == nil {
 		if q.file, err = os.CreateTemp("", "sheaf-spool-"); err != nil {
 			return err
@@ -79,35 +76,50 @@ func (q *queue) write(data []byte) (err error) {
 		// Now even a killed worker leaves nothing. Windows refuses, so discard tries again.
 		_ = os.Remove(q.file.Name())
 	}
-	if q.head == q.tail {
-		q.head, q.tail = 0, 0
+	if q.onDisk.Load() == 0 {
+		q.tail = 0
 	}
-	n, err := q.file.WriteAt(data, q.tail)
-	q.tail += int64(n)
-	return err
+	e.offset = q.tail
+	for _, data := range e.message.Data {
+		n, err := q.file.WriteAt(data.Data, q.tail)
+		if err != nil {
+			return err
+		}
+		q.onDisk.Add(int64(n))
+		q.tail, e.sizes, data.Data = q.tail+int64(n), append(e.sizes, n), nil
+	}
+	return nil
 }
 
 // take waits for the next message. It is nil once the queue is closed and empty.
 func (q *queue) take() (*fnpb.Elements, error) {
+	e, ok := q.next()
+	if !ok {
+		return nil, nil
+	}
+	q.inMemory.Add(-dataSize(e.message))
+	for i, size := range e.sizes {
+		data := make([]byte, size)
+		if _, err := q.file.ReadAt(data, e.offset); err != nil {
+			return nil, fmt.Errorf("a worker cannot read its temporary file: %w", err)
+		}
+		q.onDisk.Add(-int64(size))
+		e.message.Data[i].Data, e.offset = data, e.offset+int64(size)
+	}
+	return e.message, nil
+}
+
+func (q *queue) next() (e entry, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.entries) == 0 {
 		if q.closed {
-			return nil, nil
+			return entry{}, false
 		}
 		q.changed.Wait()
 	}
-	e := q.entries[0]
-	q.entries[0], q.entries = entry{}, q.entries[1:]
-	q.inMemory -= dataSize(e.message)
-	for i, size := range e.sizes {
-		data := make([]byte, size)
-		if _, err := q.file.ReadAt(data, q.head); err != nil {
-			return nil, fmt.Errorf("a worker cannot read its temporary file: %w", err)
-		}
-		e.message.Data[i].Data, q.head = data, q.head+int64(size)
-	}
-	return e.message, nil
+	e, q.entries[0], q.entries = q.entries[0], entry{}, q.entries[1:]
+	return e, true
 }
 
 // close says that no more will be put, and why.
