@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/table"
-	"github.com/sheaf/sheaf/runners"
 )
 
 // app holds the flags that commands share, and what their jobs have reported.
@@ -48,7 +48,7 @@ const runsJob = "runs-job"
 func (a *app) jobFlags(cmd *cobra.Command) {
 	cmd.Annotations = map[string]string{runsJob: ""}
 	f := cmd.Flags()
-	f.StringVar(&a.runner, "runner", "direct", "run on `NAME`: "+strings.Join(runners.Names(), ", ")+"; Beam's own flags, such as --project, keep their names")
+	f.StringVar(&a.runner, "runner", "direct", "run on `NAME`: "+strings.Join(launch.Names(), ", ")+"; Beam's own flags, such as --project, keep their names")
 	f.BoolVar(&a.verbose, "verbose", false, "show Beam's own logging")
 	f.StringVar(&a.reportPath, "report", "", "write counters and timings as JSON to `FILE`")
 	f.StringVar(&a.graphPath, "graph-out", "", "write the job's graph as DOT to `FILE`, and do not run it")
@@ -59,7 +59,7 @@ func addBeamFlags(cmd *cobra.Command) {
 	if _, ok := cmd.Annotations[runsJob]; !ok {
 		return
 	}
-	for _, beamFlag := range runners.Flags() {
+	for _, beamFlag := range launch.Flags() {
 		if cmd.Flag(beamFlag.Name) != nil {
 			continue
 		}
@@ -75,7 +75,7 @@ func addBeamFlags(cmd *cobra.Command) {
 // beamFlags returns those of Beam's flags that the user set.
 func beamFlags(cmd *cobra.Command) map[string]string {
 	set := map[string]string{}
-	for _, beamFlag := range runners.Flags() {
+	for _, beamFlag := range launch.Flags() {
 		if f := cmd.Flag(beamFlag.Name); f != nil && f.Changed {
 			if _, ok := f.Annotations[runsJob]; ok {
 				set[f.Name] = f.Value.String()

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
@@ -30,7 +31,7 @@ func (a *app) run(cmd *cobra.Command, build func(beam.Scope) error) (runners.Res
 
 // runStep is run for a command of several jobs, each with a name.
 func (a *app) runStep(cmd *cobra.Command, step string, build func(beam.Scope) error) (runners.Result, error) {
-	if err := runners.Check(a.runner); err != nil {
+	if _, err := launch.Lookup(a.runner); err != nil {
 		return runners.Result{}, usageError{err}
 	}
 	if step != "" {

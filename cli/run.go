@@ -9,10 +9,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spf13/cobra"
 
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/pipelines"
-	"github.com/sheaf/sheaf/runners"
 )
 
 // A Pipeline is a job that "run NAME" offers.
@@ -72,7 +72,7 @@ func (a *app) pipelineCommand(name string, p Pipeline) *cobra.Command {
 }
 
 func (a *app) runSteps(cmd *cobra.Command, steps []pipelines.Step) error {
-	if err := runners.Check(a.runner); err != nil {
+	if _, err := launch.Lookup(a.runner); err != nil {
 		return usageError{err}
 	}
 	if a.output != "" {

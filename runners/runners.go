@@ -10,6 +10,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -23,12 +24,14 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/launch"
 )
 
 // Options say where and how a pipeline runs. The zero value runs it quietly on
 // the direct runner.
 type Options struct {
-	// Runner is a name from [Names]. The default is "direct".
+	// Runner is "direct", the default, or the name of a subpackage that the
+	// program imports.
 	Runner string
 	// Flags are Beam's own flags, by name, such as "project" or "endpoint".
 	Flags map[string]string
@@ -40,6 +43,10 @@ type Options struct {
 	// Progress, if set, is called from one other goroutine while a job runs in
 	// this process.
 	Progress func(Progress)
+}
+
+func (o Options) forRunner() launch.Options {
+	return launch.Options{Runner: o.Runner, Flags: o.Flags, Status: cmp.Or[io.Writer](o.Status, os.Stderr)}
 }
 
 // Init prepares Beam. Call it first in main: when a runner has started the
@@ -73,18 +80,15 @@ var initBeam = sync.OnceFunc(func() {
 // that the transform returned, so errors.Is and errors.As work on it.
 func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
 	start := time.Now()
-	runner, err := lookup(opts.Runner)
+	runner, err := launch.Lookup(opts.Runner)
 	if err != nil {
 		return Result{}, err
-	}
-	if opts.Status == nil {
-		opts.Status = os.Stderr
 	}
 	plan, err := job.Inspect(p)
 	if err != nil {
 		return Result{}, err
 	}
-	remote := runner.Remote != nil && runner.Remote(opts)
+	remote := runner.Remote != nil && runner.Remote(opts.forRunner())
 	if remote {
 		if err := checkReachable(plan, opts.Runner); err != nil {
 			return Result{}, err
@@ -115,23 +119,23 @@ func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
 	}, nil
 }
 
-func execute(ctx context.Context, runner Runner, p *beam.Pipeline, plan *job.Plan, opts Options) (Outcome, error) {
+func execute(ctx context.Context, runner launch.Runner, p *beam.Pipeline, plan *job.Plan, opts Options) (launch.Outcome, error) {
 	for _, before := range plan.Before {
 		if err := before(ctx); err != nil {
-			return Outcome{}, err
+			return launch.Outcome{}, err
 		}
 	}
 	defer watch(plan, opts.Progress)()
-	run := &job.Run{Serial: runner.serial}
+	run := &job.Run{Serial: runner.Serial}
 	// Cancelling releases the pool tasks that a failed job leaves waiting.
 	jobCtx, cancel := context.WithCancel(run.Context(ctx))
 	defer cancel()
-	outcome, err := runner.Execute(jobCtx, p, opts)
+	outcome, err := runner.Execute(jobCtx, p, opts.forRunner())
 	switch {
 	case ctx.Err() != nil:
-		return Outcome{}, fmt.Errorf("the job was stopped: %w", ctx.Err())
+		return launch.Outcome{}, fmt.Errorf("the job was stopped: %w", ctx.Err())
 	case err != nil:
-		return Outcome{}, run.Cause(err)
+		return launch.Outcome{}, run.Cause(err)
 	}
 	// Publishing is brief, and stopping half-way would help nobody.
 	return outcome, run.Publish(context.WithoutCancel(ctx))

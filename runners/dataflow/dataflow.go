@@ -24,15 +24,15 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow"
 
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/internal/vfs"
 	_ "github.com/sheaf/sheaf/io/files/gcs" // the staging location
-	"github.com/sheaf/sheaf/runners"
 	"github.com/sheaf/sheaf/runners/internal/beamflags"
 	"github.com/sheaf/sheaf/runners/internal/worker"
 )
 
 func init() {
-	runners.Register("dataflow", runners.Runner{Execute: execute, Remote: func(runners.Options) bool { return true }})
+	launch.Register("dataflow", launch.Runner{Execute: execute, Remote: func(launch.Options) bool { return true }})
 }
 
 // settings are a job's flags.
@@ -45,44 +45,44 @@ func (s settings) on(name string) bool {
 	return on
 }
 
-func execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runners.Outcome, error) {
+func execute(ctx context.Context, p *beam.Pipeline, opts launch.Options) (launch.Outcome, error) {
 	flags := settings(opts.Flags)
 	if err := flags.check(ctx); err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	if flags.on("dry_run") {
 		_, err := submit(ctx, p, flags, "")
 		if err == nil {
 			fmt.Fprintln(opts.Status, "dry run: the job is valid and was not submitted; --verbose prints it")
 		}
-		return runners.Outcome{Pending: true}, err
+		return launch.Outcome{Pending: true}, err
 	}
 	template := flags.get("template_location")
 	var api *service
 	if template == "" {
 		var err error
 		if api, err = connect(ctx, flags); err != nil {
-			return runners.Outcome{}, err
+			return launch.Outcome{}, err
 		}
 	}
 	binary, remove, err := worker.Binary(ctx, flags.get("worker_binary"), flags.arch(), opts.Status)
 	if err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	fmt.Fprintf(opts.Status, "staging the job in %s\n", flags.get("staging_location"))
 	result, err := submit(ctx, p, flags, binary)
 	remove()
 	if err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	if template != "" {
 		fmt.Fprintf(opts.Status, "staged the template %s\n", template)
-		return runners.Outcome{Pending: true}, nil
+		return launch.Outcome{Pending: true}, nil
 	}
 	id := result.JobID()
 	fmt.Fprintf(opts.Status, "submitted job %s\n%s\n", id, api.console(id))
 	if ctx.Err() == nil && (flags.on("async") || flags.on("execute_async")) {
-		return runners.Outcome{JobID: id, Pending: true}, nil
+		return launch.Outcome{JobID: id, Pending: true}, nil
 	}
 	return api.follow(ctx, id, opts.Status)
 }

@@ -17,7 +17,7 @@ import (
 	df "google.golang.org/api/dataflow/v1b3"
 	"google.golang.org/api/googleapi"
 
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 )
 
 const (
@@ -56,18 +56,18 @@ func (s *service) console(id string) string {
 }
 
 // follow waits for a job to end, and cancels it if ctx ends first.
-func (s *service) follow(ctx context.Context, id string, status io.Writer) (runners.Outcome, error) {
+func (s *service) follow(ctx context.Context, id string, status io.Writer) (launch.Outcome, error) {
 	state, err := s.wait(ctx, id, status)
 	switch {
 	case ctx.Err() != nil:
 		s.cancel(ctx, id, status)
-		return runners.Outcome{}, ctx.Err()
+		return launch.Outcome{}, ctx.Err()
 	case err != nil:
-		return runners.Outcome{}, fmt.Errorf("lost contact with job %s, which may still be running: %w", id, err)
+		return launch.Outcome{}, fmt.Errorf("lost contact with job %s, which may still be running: %w", id, err)
 	case state == "failed":
-		return runners.Outcome{}, fmt.Errorf("job %s failed: %s", id, s.reason(ctx, id))
+		return launch.Outcome{}, fmt.Errorf("job %s failed: %s", id, s.reason(ctx, id))
 	case state != "done":
-		return runners.Outcome{}, fmt.Errorf("job %s was %s", id, state)
+		return launch.Outcome{}, fmt.Errorf("job %s was %s", id, state)
 	}
 	var reported *df.JobMetrics
 	err = poll(ctx, id, status, func(ctx context.Context) (_ bool, err error) {
@@ -75,9 +75,9 @@ func (s *service) follow(ctx context.Context, id string, status io.Writer) (runn
 		return true, err
 	})
 	if err != nil {
-		return runners.Outcome{}, fmt.Errorf("job %s is done, but its counters cannot be read: %w", id, err)
+		return launch.Outcome{}, fmt.Errorf("job %s is done, but its counters cannot be read: %w", id, err)
 	}
-	return runners.Outcome{JobID: id, Metrics: userMetrics(reported.Metrics)}, nil
+	return launch.Outcome{JobID: id, Metrics: userMetrics(reported.Metrics)}, nil
 }
 
 // wait returns the job's last state, as a word such as "done".

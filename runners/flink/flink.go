@@ -4,12 +4,12 @@
 package flink
 
 import (
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/runners/internal/jobserver"
 )
 
 func init() {
-	runners.Register("flink", jobserver.Engine{
+	launch.Register("flink", jobserver.Engine{
 		// A stage then starts only when all its inputs are whole. An input that waited
 		// for another would hold the worker's stream, or Flink's read buffers, which
 		// that other needs.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/runners/internal/inprocess"
 )
 
-func init() { runners.Register("prism", runners.Runner{Execute: execute}) }
+func init() { launch.Register("prism", launch.Runner{Execute: execute}) }
 
-func execute(ctx context.Context, p *beam.Pipeline, _ runners.Options) (runners.Outcome, error) {
+func execute(ctx context.Context, p *beam.Pipeline, _ launch.Options) (launch.Outcome, error) {
 	return inprocess.Run(ctx, p, nil)
 }

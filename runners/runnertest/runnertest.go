@@ -13,7 +13,7 @@ import (
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/runners/internal/inprocess"
 )
 
@@ -26,12 +26,12 @@ const Twice = "twice"
 // gathers a test's results.
 const Once = "runnertest.Once"
 
-func init() { runners.Register(Twice, runners.Runner{Execute: execute}) }
+func init() { launch.Register(Twice, launch.Runner{Execute: execute}) }
 
 // abandoned marks the ids and names of the second copies.
 const abandoned = "_abandoned"
 
-func execute(ctx context.Context, p *beam.Pipeline, _ runners.Options) (runners.Outcome, error) {
+func execute(ctx context.Context, p *beam.Pipeline, _ launch.Options) (launch.Outcome, error) {
 	outcome, err := inprocess.Run(ctx, p, copyStages)
 	kept := outcome.Metrics.Query(func(m metrics.SingleResult) bool { return !strings.Contains(m.Transform(), abandoned) })
 	outcome.Metrics = *metrics.NewResults(kept.Counters(), kept.Distributions(), kept.Gauges(), nil, nil)

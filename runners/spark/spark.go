@@ -4,8 +4,8 @@
 package spark
 
 import (
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/runners/internal/jobserver"
 )
 
-func init() { runners.Register("spark", jobserver.Engine{}.Runner()) }
+func init() { launch.Register("spark", jobserver.Engine{}.Runner()) }

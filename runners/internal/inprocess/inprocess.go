@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/runners/internal/portable"
 )
 
@@ -20,10 +20,10 @@ var server = sync.OnceValues(func() (jobpb.JobServiceClient, error) {
 })
 
 // Run runs a pipeline to its end. rewrite may be nil.
-func Run(ctx context.Context, p *beam.Pipeline, rewrite portable.Rewrite) (runners.Outcome, error) {
+func Run(ctx context.Context, p *beam.Pipeline, rewrite portable.Rewrite) (launch.Outcome, error) {
 	client, err := server()
 	if err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	return portable.Job{Options: runnerlib.JobOptions{Name: "sheaf", Loopback: true}, Rewrite: rewrite}.Run(ctx, client, p)
 }

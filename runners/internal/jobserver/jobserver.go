@@ -21,7 +21,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
 
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 	"github.com/sheaf/sheaf/runners/internal/beamflags"
 	"github.com/sheaf/sheaf/runners/internal/portable"
 	"github.com/sheaf/sheaf/runners/internal/spool"
@@ -47,13 +47,13 @@ type Engine struct {
 }
 
 // Runner submits to the job server that the flag "endpoint" names.
-func (e Engine) Runner() runners.Runner {
-	return runners.Runner{Execute: e.execute, Remote: func(opts runners.Options) bool {
+func (e Engine) Runner() launch.Runner {
+	return launch.Runner{Execute: e.execute, Remote: func(opts launch.Options) bool {
 		return !strings.EqualFold(beamflags.Get(opts.Flags, "environment_type"), "LOOPBACK")
 	}}
 }
 
-func (e Engine) execute(ctx context.Context, p *beam.Pipeline, opts runners.Options) (runners.Outcome, error) {
+func (e Engine) execute(ctx context.Context, p *beam.Pipeline, opts launch.Options) (launch.Outcome, error) {
 	var job portable.Job
 	var endpoint string
 	var async bool
@@ -63,11 +63,11 @@ func (e Engine) execute(ctx context.Context, p *beam.Pipeline, opts runners.Opti
 		return err
 	})
 	if err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	connection, err := grpcx.Dial(ctx, endpoint, dialTimeout)
 	if err != nil {
-		return runners.Outcome{}, fmt.Errorf("no job server answers at %s; start Beam's job server for %s, or correct --endpoint", endpoint, opts.Runner)
+		return launch.Outcome{}, fmt.Errorf("no job server answers at %s; start Beam's job server for %s, or correct --endpoint", endpoint, opts.Runner)
 	}
 	defer connection.Close()
 	if job.Options.Loopback {
@@ -76,7 +76,7 @@ func (e Engine) execute(ctx context.Context, p *beam.Pipeline, opts runners.Opti
 		job.WorkerOptions[portable.SpoolOption] = "true"
 		binary, remove, err := worker.Binary(ctx, job.Options.Worker, "", opts.Status)
 		if err != nil {
-			return runners.Outcome{}, err
+			return launch.Outcome{}, err
 		}
 		defer remove()
 		job.Options.Worker = binary

@@ -26,7 +26,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/sheaf/sheaf/runners"
+	"github.com/sheaf/sheaf/internal/launch"
 )
 
 // A Job says how a job server is to run a pipeline.
@@ -47,14 +47,14 @@ type Job struct {
 type Rewrite func(*pipepb.Pipeline) error
 
 // Run submits the pipeline and follows it to its end.
-func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pipeline) (runners.Outcome, error) {
+func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pipeline) (launch.Outcome, error) {
 	if err := setRemoteLogging(!j.Options.Loopback); err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	if j.Options.Loopback {
 		workers, err := startLocalWorkers(ctx)
 		if err != nil {
-			return runners.Outcome{}, err
+			return launch.Outcome{}, err
 		}
 		defer workers.stop(ctx)
 		j.EnvironmentURN, j.EnvironmentConfig = graphx.URNEnvExternal, workers.pool.EnvironmentConfig(ctx)
@@ -62,14 +62,14 @@ func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pip
 	}
 	model, err := j.marshal(ctx, p)
 	if err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	id, err := j.submit(ctx, client, model)
 	if err != nil {
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	if j.Submitted != nil && !j.Submitted(id) {
-		return runners.Outcome{JobID: id, Pending: true}, nil
+		return launch.Outcome{JobID: id, Pending: true}, nil
 	}
 	if err := follow(ctx, client, id); err != nil {
 		if ctx.Err() != nil {
@@ -78,14 +78,14 @@ func (j Job) Run(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pip
 			_, cancelErr := client.Cancel(stopCtx, &jobpb.CancelJobRequest{JobId: id})
 			err = errors.Join(err, cancelErr)
 		}
-		return runners.Outcome{}, err
+		return launch.Outcome{}, err
 	}
 	response, err := client.GetJobMetrics(ctx, &jobpb.GetJobMetricsRequest{JobId: id})
 	if err != nil {
-		return runners.Outcome{}, fmt.Errorf("job %s is done, but its counters cannot be read: %w", id, err)
+		return launch.Outcome{}, fmt.Errorf("job %s is done, but its counters cannot be read: %w", id, err)
 	}
 	metrics := metricsx.FromMonitoringInfos(model, response.GetMetrics().GetAttempted(), response.GetMetrics().GetCommitted())
-	return runners.Outcome{JobID: id, Metrics: *metrics}, nil
+	return launch.Outcome{JobID: id, Metrics: *metrics}, nil
 }
 
 // setRemoteLogging is off for workers in this process, which would otherwise

@@ -1,4 +1,4 @@
-package runners
+package launch
 
 import (
 	"flag"
@@ -9,7 +9,7 @@ import (
 // workerFlags are those with which a runner starts a worker.
 var workerFlags = []string{"worker", "id", "logging_endpoint", "control_endpoint", "semi_persist_dir", "options"}
 
-// Flags returns the flags that [Options].Flags may set: Beam's own, for the
+// Flags returns the flags that a job may set: Beam's own, for the
 // runners that the program imports.
 func Flags() []*flag.Flag {
 	var flags []*flag.Flag

@@ -1,27 +1,36 @@
-package runners
+// Package launch is the registry of runners: package runners looks them up in it,
+// its subpackages add to it, and the command line lists it.
+package launch
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/metrics"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but by far the fastest on one machine.
 )
 
-// A Runner is a way to execute pipelines. Only the subpackages need this type.
+// A Runner is a way to execute pipelines.
 type Runner struct {
 	// Execute runs the job. It stops the job when ctx is cancelled, and returns
 	// an error for a job that ended in any state but done.
 	Execute func(ctx context.Context, p *beam.Pipeline, opts Options) (Outcome, error)
 	// Remote reports whether the workers may be on other machines. Nil means no.
 	Remote func(Options) bool
+	// Serial says that it processes one split at a time.
+	Serial bool
+}
 
-	serial bool // one split at a time
+// Options are those of runners.Options that concern a Runner.
+type Options struct {
+	Runner string
+	Flags  map[string]string
+	Status io.Writer
 }
 
 // An Outcome is what a Runner knows of a job that did not fail.
@@ -32,7 +41,7 @@ type Outcome struct {
 	Pending bool
 }
 
-var registry = map[string]Runner{"direct": {Execute: executeDirect, serial: true}}
+var registry = map[string]Runner{}
 
 // Register makes a runner available by name. Call it from init.
 func Register(name string, runner Runner) { registry[name] = runner }
@@ -40,25 +49,12 @@ func Register(name string, runner Runner) { registry[name] = runner }
 // Names returns the names of the registered runners, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
-// Check reports whether name is that of a registered runner.
-func Check(name string) error {
-	_, err := lookup(name)
-	return err
-}
-
-func lookup(name string) (Runner, error) {
+// Lookup also takes Beam's long names, such as DataflowRunner. The default is "direct".
+func Lookup(name string) (Runner, error) {
 	key := strings.TrimSuffix(strings.ToLower(cmp.Or(name, "direct")), "runner")
 	runner, ok := registry[key]
 	if !ok {
 		return Runner{}, fmt.Errorf("unknown runner %q; this program has %s", name, strings.Join(Names(), ", "))
 	}
 	return runner, nil
-}
-
-func executeDirect(ctx context.Context, p *beam.Pipeline, _ Options) (Outcome, error) {
-	result, err := direct.Execute(ctx, p)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return Outcome{Metrics: result.Metrics()}, nil
 }
