@@ -94,7 +94,11 @@ func collectLines(s beam.Scope, col beam.PCollection) func() []string {
 func eachSetting(t *testing.T, tables, most int, test func(t *testing.T, runner string, tables [][]row, opts join.Options)) {
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		for _, strategy := range []join.Strategy{join.Shuffle, join.Broadcast, join.Skew} {
-			for seed := range map[string]uint64{"direct": 12, "prism": 2}[runner] {
+			seeds := uint64(2)
+			if runner == "direct" {
+				seeds = 12
+			}
+			for seed := range seeds {
 				rng := rand.New(rand.NewPCG(seed, 7))
 				opts := join.Options{Strategy: strategy, HotKeyTuples: 8, TempDir: t.TempDir()}
 				if seed%2 == 1 {

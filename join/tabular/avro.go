@@ -75,7 +75,7 @@ func (f *rowFormat) readAvro(split *files.Split[rowBatch]) error {
 	return avrofile.ReadSplit(split, func(h container.Header) (avrofile.Decoder[rowBatch], error) {
 		r, err := f.newAvroReader(h)
 		return func(b container.Batch, out *files.Results[rowBatch]) error {
-			e := f.newEncoder()
+			e := f.encoder()
 			var scratch []byte
 			err := b.Each(func(data []byte) ([]byte, error) {
 				record, rest, err := r.written.Cut(data)
@@ -94,7 +94,7 @@ func (f *rowFormat) readAvro(split *files.Split[rowBatch]) error {
 			if err != nil {
 				return err
 			}
-			return e.flush(out)
+			return f.done(e, out)
 		}, err
 	})
 }

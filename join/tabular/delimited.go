@@ -56,7 +56,7 @@ func (f *rowFormat) readDelimited(ctx context.Context, split *files.Split[rowBat
 		}
 		copier := f.newCopier(h.Dialect, order)
 		return func(rows *csvfile.Rows[rowBatch], out *files.Results[rowBatch]) error {
-			e, s := f.newEncoder(), rows.Scanner
+			e, s := f.encoder(), rows.Scanner
 			for rows.Next() {
 				if copier != nil && s.Regular() {
 					copier.copy(e, s)
@@ -69,7 +69,7 @@ func (f *rowFormat) readDelimited(ctx context.Context, split *files.Split[rowBat
 					rows.Reject(err)
 				}
 			}
-			return e.flush(out)
+			return f.done(e, out)
 		}, nil
 	})
 }

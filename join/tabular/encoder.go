@@ -54,6 +54,7 @@ type encoder struct {
 	keyed             kernel.Packer
 	unkeyed           *writer
 	rows, emptyKeys   int64
+	size              int // of the rows
 }
 
 func (f *rowFormat) newEncoder() *encoder {
@@ -124,6 +125,7 @@ func (e *encoder) appendCell(dst []byte, col *column, c *cell) ([]byte, error) {
 // rows would be the hottest key of all.
 func (e *encoder) add(key, value []byte, empty bool) {
 	e.rows++
+	e.size += len(key) + len(value)
 	if !empty {
 		e.keyed.Add(key, value)
 		return
@@ -136,7 +138,7 @@ func (e *encoder) add(key, value []byte, empty bool) {
 	}
 }
 
-// flush emits the rows.
+// flush emits the rows, and empties the encoder.
 func (e *encoder) flush(out *files.Results[rowBatch]) (err error) {
 	out.Add(CounterRows+e.Table.Name, e.rows)
 	out.Add(CounterEmptyKeys+e.Table.Name, e.emptyKeys)
@@ -147,5 +149,6 @@ func (e *encoder) flush(out *files.Results[rowBatch]) (err error) {
 			return err
 		}
 	}
+	e.rows, e.emptyKeys, e.size, e.unkeyed = 0, 0, 0, nil
 	return out.Emit(b)
 }

@@ -183,7 +183,11 @@ func pick[T any](rng *rand.Rand, from ...T) T { return from[rng.IntN(len(from))]
 func TestAnyMixEqualsNestedLoop(t *testing.T) {
 	formats := []tabular.Format{tabular.CSV, tabular.TSV, tabular.JSONLines, tabular.Avro, tabular.SequenceFile}
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
-		for seed := range map[string]uint64{"direct": 240, "prism": 18}[runner] {
+		seeds := uint64(18)
+		if runner == "direct" {
+			seeds = 240
+		}
+		for seed := range seeds {
 			rng, dir := rand.New(rand.NewPCG(seed, 3)), t.TempDir()
 			opts := tabular.Options{
 				Kind:   []tabular.Kind{tabular.Inner, tabular.Left, tabular.Right, tabular.Full, tabular.Semi, tabular.Anti}[seed%6],

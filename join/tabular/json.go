@@ -1,9 +1,7 @@
 package tabular
 
 import (
-	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,71 +9,6 @@ import (
 	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/files"
 )
-
-// surveyLimit is how much JSON is read to find an input's members.
-const surveyLimit = 256 << 20
-
-// findMembers takes the columns from the records, in order of first appearance.
-func (t *table) findMembers(ctx context.Context, in Input) error {
-	if t.Columns = in.Members; len(in.Members) > 0 {
-		return nil
-	}
-	s := survey{seen: map[string]bool{}, buffer: make([]byte, 256<<10)}
-	for i := 0; i < len(t.files) && s.read < surveyLimit; i++ {
-		if err := s.add(ctx, t.files[i]); err != nil {
-			return fmt.Errorf("%s: %w", t.files[i].Path, err)
-		}
-	}
-	if t.Columns = s.names; s.names == nil {
-		return s.fault
-	}
-	return nil
-}
-
-type survey struct {
-	buffer []byte
-	flat   flatJSON
-	cells  []cell
-	doc    jsondoc.Doc
-	names  []string
-	seen   map[string]bool
-	read   int
-	fault  error // in the first bad record; the job reports it, if it gets to run
-}
-
-func (s *survey) add(ctx context.Context, file files.File) error {
-	r, err := files.OpenText(ctx, file)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	lines := bufio.NewScanner(r)
-	lines.Buffer(s.buffer, files.MaxRecordSize)
-	for line := 1; s.read < surveyLimit && lines.Scan(); line++ {
-		if s.read += len(lines.Bytes()); s.flat.scan(lines.Bytes(), s.cells) {
-			continue
-		}
-		record, ok, err := parseRecord(&s.doc, lines.Bytes())
-		if err != nil && s.fault == nil {
-			s.fault = files.BadRecord{Source: file.Path, Line: int64(line), Reason: err.Error()}
-		}
-		if !ok {
-			continue
-		}
-		i := 0
-		for name := range record.Members() {
-			// Records mostly have the same members in the same order.
-			if i++; (i > len(s.names) || s.names[i-1] != string(name.Bytes())) && !s.seen[string(name.Bytes())] {
-				s.seen[name.Text()], s.names = true, append(s.names, name.Text())
-				s.flat, s.cells = s.flat.with(name.Text()), append(s.cells, cell{})
-			}
-		}
-		if len(s.names) > maxColumns {
-			return fmt.Errorf("by line %d the records have more than %d different members", line, maxColumns)
-		}
-	}
-	return lines.Err()
-}
 
 // parseRecord returns ok if the line holds a record, and no error if it is blank.
 func parseRecord(doc *jsondoc.Doc, line []byte) (record jsondoc.Value, ok bool, err error) {
@@ -102,7 +35,7 @@ func positionsOf(names []string) map[string]int {
 func (f *rowFormat) readJSON(split *files.Split[rowBatch]) error {
 	positions, flat := positionsOf(f.Table.Columns), flatJSON{}.with(f.Table.Columns...)
 	return split.Lines(func(block *files.Block, out *files.Results[rowBatch]) error {
-		r := jsonReader{encoder: f.newEncoder(), positions: positions, flat: flat}
+		r := jsonReader{encoder: f.encoder(), positions: positions, flat: flat}
 		at := 0
 		for line := range bytes.Lines(block.Data) {
 			if fault := r.read(line); fault != nil {
@@ -112,7 +45,7 @@ func (f *rowFormat) readJSON(split *files.Split[rowBatch]) error {
 			}
 			at += len(line)
 		}
-		return r.flush(out)
+		return f.done(r.encoder, out)
 	})
 }
 

@@ -17,7 +17,7 @@ func (f *rowFormat) readSequence(split *files.Split[rowBatch]) error {
 		keys, keyErr := writable.Lookup(h.KeyClass)
 		values, valueErr := writable.Lookup(h.ValueClass)
 		return func(b seq.Batch, offset int64, out *files.Results[rowBatch]) error {
-			e := f.newEncoder()
+			e := f.encoder()
 			var keyText, valueText []byte
 			for key, value := range b.All() {
 				var keyErr, valueErr error
@@ -35,7 +35,7 @@ func (f *rowFormat) readSequence(split *files.Split[rowBatch]) error {
 					return err
 				}
 			}
-			return e.flush(out)
+			return f.done(e, out)
 		}, cmp.Or(keyErr, valueErr)
 	})
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 )
 
-// maxColumns bounds the columns of a JSON Lines input, whose members may be data.
-const maxColumns = 16384
-
 // A table is an input whose start has been read.
 type table struct {
 	shape

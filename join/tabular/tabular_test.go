@@ -108,7 +108,11 @@ func TestFieldCases(t *testing.T) {
 			for i, name := range paths {
 				paths[i] = filepath.Join("testdata", "join-"+c.dir, name)
 			}
-			for _, size := range map[string][]int64{"direct": {0, 1, 2, 3, 5, 8, 13, 21, 34}, "prism": {7}}[runner] {
+			sizes := []int64{7}
+			if runner == "direct" {
+				sizes = []int64{0, 1, 2, 3, 5, 8, 13, 21, 34}
+			}
+			for _, size := range sizes {
 				t.Run(fmt.Sprint(c.dir, c.kind, size), func(t *testing.T) {
 					out, _, err := try(t, runner, "out.csv", inputs(c.key, paths...), tabular.Options{Kind: c.kind, SplitSize: size})
 					if c.want != nil && err == nil {

@@ -32,47 +32,64 @@ func init() {
 	register.Function1x0(tallySeqBatch)
 	register.Function1x0(tallySeqRecord)
 	register.Function2x0(eachSeqRecord)
+	register.Function2x0(repeatSeqRecord)
 	register.Emitter1[seq.Record]()
 	children["seq-read"], children["seq-write"] = readSeq, writeSeq
+	children["seq-floor"] = passSeqRecords
 
-	add := func(job, form, runner, codec string, records int, prepare func(*env, seqJob) ([]contender, error)) {
-		variant := map[string]string{"direct": codec, "prism": codec + "-prism"}[runner]
-		cases = append(cases, benchCase{fmt.Sprintf("hadoop/%s-%s/%s", job, form, variant), func(e *env) ([]contender, error) {
-			return prepare(e, seqJob{form, runner, codec, e.size(records)})
+	add := func(job, form, codec string, records int, prepare func(*env, seqJob) ([]contender, error)) {
+		cases = append(cases, benchCase{fmt.Sprintf("hadoop/%s-%s/%s", job, form, codec), func(e *env) ([]contender, error) {
+			j := seqJob{form, codec, e.size(records)}
+			all, err := prepare(e, j)
+			if form == "plain" {
+				all = append(all, contender{name: "Beam alone", command: e.child("seq-floor", strconv.Itoa(j.records))})
+			}
+			return all, err
 		}})
 	}
 	for _, codec := range []string{"none", "snappy"} {
 		for _, form := range []string{"batches", "plain", "codec"} {
-			add("seq-read", form, "direct", codec, seqRecords, prepareSeqRead)
-			add("seq-write", form, "direct", codec, seqRecords, prepareSeqWrite)
+			add("seq-read", form, codec, seqRecords, prepareSeqRead)
+			add("seq-write", form, codec, seqRecords, prepareSeqWrite)
 		}
 	}
-	add("seq-read", "batches", "prism", "snappy", seqRecords, prepareSeqRead)
-	add("seq-write", "batches", "prism", "snappy", seqRecords, prepareSeqWrite)
-	add("seq-write", "mapfiles", "direct", "snappy", seqRecords/4, prepareSeqWrite)
-	add("cat", "command", "direct", "snappy", seqRecords/4, prepareSeqCat)
+	add("seq-write", "mapfiles", "snappy", seqRecords/4, prepareSeqWrite)
+	add("cat", "command", "snappy", seqRecords/4, prepareSeqCat)
 	cases = append(cases, benchCase{"hadoop/cat-command/small-files", prepareSmallSeqs})
 }
 
 // A seqJob's form is "batches", "plain" or "mapfiles" in a pipeline, or "codec" without one.
 type seqJob struct {
-	form, runner, codec string
-	records             int
+	form, codec string
+	records     int
 }
 
 func (j seqJob) header() seq.Header {
 	return seq.Header{KeyClass: writable.Long, ValueClass: writable.Text, Codec: map[string]seq.Codec{"snappy": seq.Snappy}[j.codec]}
 }
 
-// hadoopPeer builds the Java project, and returns its benchmark as a contender.
-func hadoopPeer(e *env, args ...string) contender {
+// hadoopPeer returns a class of the Java project as a contender, which builds the
+// project before it first runs.
+func hadoopPeer(e *env, name, class string, args ...string) contender {
 	project := filepath.Join(e.root, "tests", "interop", "java")
-	peer := contender{name: "Hadoop 3.4.2", target: 2, missing: installed("mvn")}
-	if _, err := os.Stat(filepath.Join(project, "target", "classpath")); err != nil && peer.missing == nil {
-		peer.missing = setUp(project, "mvn", "--batch-mode", "--quiet", "compile")
+	const script = `exec java -cp "$0/classes:$(cat "$0/classpath")" "$@"`
+	return contender{
+		name: name, target: 2, missing: installed("mvn"),
+		command: append([]string{"sh", "-c", script, filepath.Join(project, "target"), class}, args...),
+		before: func() error {
+			if _, err := os.Stat(filepath.Join(project, "target", "classes", "sheaf", "interop", "Bench.class")); err == nil {
+				return nil
+			}
+			return setUp(project, "mvn", "--batch-mode", "--quiet", "compile")
+		},
 	}
-	libraries, _ := os.ReadFile(filepath.Join(project, "target", "classpath"))
-	peer.command = append([]string{"java", "-cp", filepath.Join(project, "target", "classes") + ":" + string(libraries), "sheaf.interop.Bench"}, args...)
+}
+
+const hadoopName, hadoopBench = "Hadoop 3.4.2", "sheaf.interop.Bench"
+
+func hadoopText(e *env, pattern string) contender {
+	peer := hadoopPeer(e, "hadoop fs -text", "org.apache.hadoop.fs.FsShell", "-text", pattern)
+	peer.stdout = "out"
 	return peer
 }
 
@@ -121,7 +138,7 @@ func (j seqJob) input(e *env) (string, error) {
 
 func prepareSeqRead(e *env, j seqJob) ([]contender, error) {
 	path, err := j.input(e)
-	both := []contender{{name: "sheaf", command: e.child("seq-read", j.form, j.runner, path)}, hadoopPeer(e, "read", path)}
+	both := []contender{{name: "sheaf", command: e.child("seq-read", j.form, path)}, hadoopPeer(e, hadoopName, hadoopBench, "read", path)}
 	for i := range both {
 		both[i].stdout, both[i].result = "sum", e.lines("sum")
 	}
@@ -132,8 +149,8 @@ func prepareSeqWrite(e *env, j seqJob) ([]contender, error) {
 	text, err := seqText(e)
 	out, count := e.output("out.seq"), strconv.Itoa(j.records)
 	both := []contender{
-		{name: "sheaf", command: e.child("seq-write", j.form, j.runner, j.codec, count, text, out)},
-		hadoopPeer(e, "write", out, j.codec, count, text),
+		{name: "sheaf", command: e.child("seq-write", j.form, j.codec, count, text, out)},
+		hadoopPeer(e, hadoopName, hadoopBench, "write", out, j.codec, count, text),
 	}
 	for i := range both {
 		both[i].result = func() (string, error) {
@@ -148,16 +165,14 @@ func prepareSeqWrite(e *env, j seqJob) ([]contender, error) {
 		}
 	}
 	if j.form == "mapfiles" {
-		both = both[:1] // the peer neither partitions nor sorts
+		both[1].name, both[1].target = hadoopName+", unsorted", 0
 	}
 	return both, err
 }
 
 func prepareSeqCat(e *env, j seqJob) ([]contender, error) {
 	path, err := j.input(e)
-	peer := hadoopPeer(e, "-text", path)
-	peer.name, peer.command[3], peer.stdout = "hadoop fs -text", "org.apache.hadoop.fs.FsShell", "out"
-	return []contender{{name: "sheaf", command: e.sheaf("cat", path), stdout: "out"}, peer}, err
+	return []contender{{name: "sheaf", command: e.sheaf("cat", path), stdout: "out"}, hadoopText(e, path)}, err
 }
 
 func prepareSmallSeqs(e *env) ([]contender, error) {
@@ -173,9 +188,7 @@ func prepareSmallSeqs(e *env) ([]contender, error) {
 		}
 		return err
 	})
-	peer := hadoopPeer(e, "-text", dir+"/*")
-	peer.name, peer.command[3], peer.stdout = "hadoop fs -text", "org.apache.hadoop.fs.FsShell", "out"
-	return []contender{{name: "sheaf", command: e.sheaf("cat", dir), stdout: "out"}, peer}, err
+	return []contender{{name: "sheaf", command: e.sheaf("cat", dir), stdout: "out"}, hadoopText(e, dir+"/*")}, err
 }
 
 func scanSeq(path string, visit func(seq.Batch)) error {
@@ -196,8 +209,8 @@ func scanSeq(path string, visit func(seq.Batch)) error {
 	return err
 }
 
-// Both runners that the cases use work in this process.
-var hadoopCount, hadoopSum atomic.Int64
+// hadoopSum digests what was read. The local runners work in this process.
+var hadoopSum atomic.Int64
 
 func seqSum(key, value []byte) int64 {
 	text, _ := writable.TextBytes(value)
@@ -209,22 +222,20 @@ func tallySeqBatch(b seq.Batch) {
 	for key, value := range b.All() {
 		sum += seqSum(key, value)
 	}
-	hadoopCount.Add(int64(b.Count))
 	hadoopSum.Add(sum)
 }
 
 func tallySeqRecord(r seq.Record) {
-	hadoopCount.Add(1)
 	hadoopSum.Add(seqSum(r.Key, r.Value))
 }
 
 func readSeq(args []string) error {
-	form, runner, path := args[0], args[1], args[2]
-	defer func() { fmt.Println(hadoopCount.Load(), hadoopSum.Load()) }()
+	form, path := args[0], args[1]
+	defer func() { fmt.Println(hadoopSum.Load()) }()
 	if form == "codec" {
 		return scanSeq(path, tallySeqBatch)
 	}
-	return runJob(runner, func(s beam.Scope) error {
+	return runJob("direct", func(s beam.Scope) error {
 		read, tally := seqfile.ReadBatches, any(tallySeqBatch)
 		if form == "plain" {
 			read, tally = seqfile.Read, tallySeqRecord
@@ -268,12 +279,32 @@ func eachSeqRecord(b seq.Batch, emit func(seq.Record)) {
 	}
 }
 
+// passSeqRecords shows what Beam takes to pass records from one DoFn to the next,
+// which no source or sink of single records can undercut.
+func passSeqRecords(args []string) error {
+	records, err := strconv.Atoi(args[0])
+	if err != nil {
+		return err
+	}
+	return runJob("direct", func(s beam.Scope) error {
+		beam.ParDo0(s, tallySeqRecord, beam.ParDo(s, repeatSeqRecord, beam.Create(s, records)))
+		return nil
+	})
+}
+
+func repeatSeqRecord(n int, emit func(seq.Record)) {
+	r := seq.Record{Key: writable.AppendLong(nil, 1), Value: writable.AppendText(nil, "rye")}
+	for range n {
+		emit(r)
+	}
+}
+
 func writeSeq(args []string) (err error) {
-	j, text, out := seqJob{form: args[0], runner: args[1], codec: args[2]}, args[4], args[5]
-	if j.records, err = strconv.Atoi(args[3]); err != nil || j.form == "codec" {
+	j, text, out := seqJob{form: args[0], codec: args[1]}, args[3], args[4]
+	if j.records, err = strconv.Atoi(args[2]); err != nil || j.form == "codec" {
 		return errors.Join(err, j.writeFile(out, text))
 	}
-	return runJob(j.runner, func(s beam.Scope) error {
+	return runJob("direct", func(s beam.Scope) error {
 		var firsts []int
 		for i := 0; i < j.records; i += seqStep {
 			firsts = append(firsts, i)

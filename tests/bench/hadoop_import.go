@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -46,24 +47,27 @@ func prepareImport(e *env, rows, width int) ([]contender, error) {
 			log.Fatal("writing the HBase export: ", err)
 		}
 	})
-	return []contender{{name: "sheaf", command: e.sheaf("table", "import", "--store", "local:store", "--table", "users", path)}}, err
+	return []contender{
+		{name: "sheaf", command: e.sheaf("table", "import", "--store", "local:store", "--table", "users", path)},
+		{name: "cp", command: []string{"cp", "--reflink=never", path, "copy"}},
+	}, err
 }
 
 // prepareRFiles has Accumulo write three files with interleaved rows, and scan them as the peer.
 func prepareRFiles(e *env) ([]contender, error) {
-	peer := hadoopPeer(e)
+	peer := hadoopPeer(e, "Accumulo 2.1.3", hadoopBench)
 	if peer.missing != nil {
 		return nil, fmt.Errorf("only Accumulo can write the input: %w", peer.missing)
 	}
 	dir, err := e.cached("hadoop-rfiles", func(dir string) error {
-		if err := os.Mkdir(dir, 0o777); err != nil {
+		if err := errors.Join(peer.before(), os.Mkdir(dir, 0o777)); err != nil {
 			return err
 		}
 		return setUp(dir, append(peer.command, "rfile-write", dir, fmt.Sprint(e.size(6_000_000)))...)
 	})
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.rf"))
-	peer = hadoopPeer(e, append([]string{"rfile-read"}, paths...)...)
-	peer.name, peer.stdout, peer.result = "Accumulo 2.1.3", "sum", e.lines("sum")
+	peer.command = append(append(peer.command, "rfile-read"), paths...)
+	peer.stdout, peer.result = "sum", e.lines("sum")
 	return []contender{{name: "sheaf", command: e.child("rfile-read", dir), stdout: "sum", result: e.lines("sum")}, peer}, err
 }
 
@@ -72,12 +76,11 @@ func tallyCells(b accumulo.Batch) {
 	for c := range b.All() {
 		sum += c.Timestamp + int64(len(c.Row))
 	}
-	hadoopCount.Add(int64(b.Count))
 	hadoopSum.Add(sum)
 }
 
 func readRFiles(args []string) error {
-	defer func() { fmt.Println(hadoopCount.Load(), hadoopSum.Load()) }()
+	defer func() { fmt.Println(hadoopSum.Load()) }()
 	return runJob("direct", func(s beam.Scope) error {
 		table, err := accumulo.Open(context.Background(), args...)
 		if err != nil {

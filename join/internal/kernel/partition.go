@@ -21,13 +21,14 @@ const (
 
 // Buckets returns the number of buckets for inputs of a total size, which is 0
 // if unknown. Buckets fit a core's cache while there are few enough of them to
-// keep a block open for each; after that they fit the default memory budget.
+// keep a block open for each; after that they stay small enough for a runner that
+// sends a bucket as one message, as Flink does.
 func Buckets(size int64) int {
-	const cached, inMemory, few, most = 1 << 20, 16 << 20, 512, 1 << 16
+	const cached, message, few, most = 1 << 20, 2 << 20, 512, 1 << 16
 	if size <= 0 {
 		return few
 	}
-	return int(min(max(min(size/cached, few), size/inMemory, 1), most))
+	return int(min(max(min(size/cached, few), size/message, 1), most))
 }
 
 // Routed is a block on its way to a bucket.

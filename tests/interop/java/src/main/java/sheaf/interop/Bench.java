@@ -14,7 +14,7 @@ import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.compress.SnappyCodec;
 
 /**
- * The peer of sheaf's benchmarks. The commands that read print a count and a sum.
+ * The peer of sheaf's benchmarks. The commands that read print a sum.
  *
  * <pre>
  * read FILE
@@ -33,14 +33,13 @@ public final class Bench {
   }
 
   private static void readRFiles(String[] paths) {
-    long count = 0, sum = 0;
+    long sum = 0;
     try (var scanner = RFile.newScanner().from(paths).build()) {
       for (var entry : scanner) {
-        count++;
         sum += entry.getKey().getTimestamp() + entry.getKey().getRowData().length();
       }
     }
-    System.out.println(count + " " + sum);
+    System.out.println(sum);
   }
 
   private static void writeRFiles(String folder, long count) throws Exception {
@@ -64,13 +63,13 @@ public final class Bench {
     LongWritable key = new LongWritable();
     Text value = new Text();
     if (args[0].equals("read")) {
-      long count = 0, sum = 0;
+      long sum = 0;
       try (var reader = new SequenceFile.Reader(conf, SequenceFile.Reader.file(path))) {
-        for (; reader.next(key, value); count++) {
+        while (reader.next(key, value)) {
           sum += key.get() + value.getLength();
         }
       }
-      System.out.println(count + " " + sum);
+      System.out.println(sum);
       return;
     }
     var compression = args[2].equals("snappy")
