@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/sheaf/sheaf/runners"
+	_ "github.com/sheaf/sheaf/runners/prism"
 )
 
 func init() { register.Function2x0(countLetters) }
@@ -23,7 +24,7 @@ func ExampleRun() {
 	p, s := beam.NewPipelineWithRoot()
 	beam.ParDo0(s, countLetters, beam.Create(s, "oats", "barley"))
 
-	result, err := runners.Run(context.Background(), p, runners.Options{})
+	result, err := runners.Run(context.Background(), p, runners.Options{Runner: "prism"})
 	if err != nil {
 		log.Fatal(err)
 	}

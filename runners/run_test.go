@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,25 +19,8 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func init() {
-	register.Function2x0(countLetters)
 	register.Function2x1(waitForCancel)
 	register.Function1x0(divideByLength)
-}
-
-func countLetters(ctx context.Context, word string) {
-	beam.NewCounter("words", "LETTERS").Inc(ctx, int64(len(word)))
-}
-
-func ExampleRun() {
-	p, s := beam.NewPipelineWithRoot()
-	beam.ParDo0(s, countLetters, beam.Create(s, "oats", "rye"))
-
-	result, err := runners.Run(context.Background(), p, runners.Options{Runner: "prism"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(result.Counter("LETTERS"))
-	// Output: 7
 }
 
 var (

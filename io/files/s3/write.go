@@ -32,7 +32,7 @@ type multipart struct {
 
 	ctx   context.Context // ends when a part fails
 	tasks *errgroup.Group
-	etags []**string
+	parts []*types.CompletedPart // each gets its ETag once it has been sent
 }
 
 func startMultipart(ctx context.Context, client *s3.Client, name objects.Name) (*multipart, error) {
@@ -48,11 +48,10 @@ func startMultipart(ctx context.Context, client *s3.Client, name objects.Name) (
 
 // add sends the next part in the background.
 func (m *multipart) add(send func(number *int32) (etag *string, err error)) {
-	etag := new(*string)
-	m.etags = append(m.etags, etag)
-	number := int32(len(m.etags))
+	part := &types.CompletedPart{PartNumber: new(int32(len(m.parts) + 1))}
+	m.parts = append(m.parts, part)
 	m.tasks.Go(func() (err error) {
-		*etag, err = send(&number)
+		part.ETag, err = send(part.PartNumber)
 		return err
 	})
 }
@@ -62,8 +61,8 @@ func (m *multipart) finish(ctx context.Context) error {
 	err := m.tasks.Wait()
 	if err == nil {
 		parts := new(types.CompletedMultipartUpload)
-		for i, etag := range m.etags {
-			parts.Parts = append(parts.Parts, types.CompletedPart{PartNumber: new(int32(i + 1)), ETag: *etag})
+		for _, part := range m.parts {
+			parts.Parts = append(parts.Parts, *part)
 		}
 		_, err = m.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
 			Bucket: &m.name.Bucket, Key: &m.name.Key, UploadId: m.id, MultipartUpload: parts,
@@ -96,7 +95,7 @@ func (w *writer) partSize() int {
 	if w.upload == nil {
 		return firstPartSize
 	}
-	return firstPartSize << (len(w.upload.etags) / 1000)
+	return firstPartSize << (len(w.upload.parts) / 1000)
 }
 
 func (w *writer) Write(p []byte) (written int, _ error) {
