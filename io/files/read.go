@@ -57,6 +57,29 @@ func RegisterFormat[F Format[B], B any]() {
 // format's batches. Counters are reported under group. On the direct runner the
 // batches keep the files' order, unless several large files cannot be split.
 func Read[F Format[B], B any](s beam.Scope, inputs []File, format F, group string, opts ReadOptions) (beam.PCollection, error) {
+	s = s.Scope("files.Read")
+	return read(s, beam.Impulse(s), inputs, format, group, opts)
+}
+
+// ReadAfter is [Read], but starts only once signal, a PCollection of []byte, is
+// complete. The direct runner holds all of a DoFn's main input in memory until its
+// side inputs are complete; this lets such an input stream instead.
+func ReadAfter[F Format[B], B any](s beam.Scope, signal beam.PCollection, inputs []File, format F, group string, opts ReadOptions) (beam.PCollection, error) {
+	if err := batch.Expect[[]byte](signal); err != nil {
+		return beam.PCollection{}, fmt.Errorf("files.ReadAfter: %w", err)
+	}
+	s = s.Scope("files.Read")
+	start := beam.ParDo(s, &waitFn{}, beam.Impulse(s), beam.SideInput{Input: batch.Global(s, signal)})
+	return read(s, start, inputs, format, group, opts)
+}
+
+func init() { travel.Register[waitFn]() }
+
+type waitFn struct{}
+
+func (*waitFn) ProcessElement(impulse []byte, _ func(*[]byte) bool) []byte { return impulse }
+
+func read[F Format[B], B any](s beam.Scope, impulse beam.PCollection, inputs []File, format F, group string, opts ReadOptions) (beam.PCollection, error) {
 	if len(inputs) == 0 {
 		return beam.PCollection{}, errors.New("no input files were given")
 	}
@@ -80,8 +103,7 @@ func Read[F Format[B], B any](s beam.Scope, inputs []File, format F, group strin
 		}
 		fn.Bases[i+1] = fn.Bases[i] + max(file.Size, 1)
 	}
-	s = s.Scope("files.Read")
-	batches, bad := beam.ParDo2(s, fn, beam.Impulse(s))
+	batches, bad := beam.ParDo2(s, fn, impulse)
 	opts.Rejects.Add(bad)
 	return batches, nil
 }
