@@ -85,18 +85,3 @@ func (v *view) pages(ctx context.Context, key []byte, e *entry) iter.Seq2[*table
 		}
 	}
 }
-
-// hull returns one column that selects at least what the alternatives of an entry do.
-func hull(columns []table.Column) table.Column {
-	h := columns[0]
-	for _, c := range columns[1:] {
-		h.Regexes, h.Limit, h.StripValues = nil, 0, h.StripValues && c.StripValues
-		if slices.Compare(c.Qualifiers.Start, h.Qualifiers.Start) < 0 {
-			h.Qualifiers.Start = c.Qualifiers.Start
-		}
-		if len(h.Qualifiers.End) > 0 && (len(c.Qualifiers.End) == 0 || slices.Compare(c.Qualifiers.End, h.Qualifiers.End) > 0) {
-			h.Qualifiers.End = c.Qualifiers.End
-		}
-	}
-	return h
-}

@@ -19,6 +19,18 @@ func init() {
 	batch.RegisterUnpack[*rowUnpacker]()
 }
 
+// ReadOptions select the rows of a read. The zero value selects them all.
+type ReadOptions struct {
+	// StartRow is the first row and LimitRow the one after the last, spelt as for
+	// [entity.Format.Parse]. They are compared as stored keys, salt included.
+	StartRow, LimitRow string
+	Filter             RowFilter
+	// StripValues leaves every value in the store.
+	StripValues bool
+	// SplitSize is as in [table.ReadOptions]. It matters only in a pipeline.
+	SplitSize int64
+}
+
 // Read returns a PCollection of [Row]: those of the table that have a requested
 // cell and that opts selects. A wrong name in either is an error here.
 func Read(s beam.Scope, t *Table, request DataRequest, opts ReadOptions) (beam.PCollection, error) {
@@ -41,8 +53,8 @@ func ReadBatches(s beam.Scope, t *Table, request DataRequest, opts ReadOptions) 
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	query, rest := v.plan(all)
-	cells, err := table.ReadBatches(s, t.ref.Store, t.physical, table.ReadOptions{Query: query})
+	query, rest := v.plan(all, true)
+	cells, err := table.ReadBatches(s, t.ref.Store, t.physical, table.ReadOptions{Query: query, SplitSize: opts.SplitSize})
 	if err != nil {
 		return beam.PCollection{}, err
 	}

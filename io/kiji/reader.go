@@ -32,7 +32,7 @@ func (t *Table) ID(components ...any) (entity.ID, error) { return t.layout.Keys(
 // every cell of the Row is missing.
 func (r *Reader) Get(ctx context.Context, id entity.ID) (row Row, found bool, err error) {
 	s := sieve.Sieve{Rows: sieve.Test{Keys: table.Only(id.Key())}, Columns: r.view.selectors, Time: r.view.time(), Retention: r.view.lax}
-	for row, err := range r.rows(ctx, s) {
+	for row, err := range r.rows(ctx, s, false) {
 		return row, err == nil, err
 	}
 	empty := new(table.Batch)
@@ -46,12 +46,12 @@ func (r *Reader) Scan(ctx context.Context, opts ReadOptions) iter.Seq2[Row, erro
 	if err != nil {
 		return func(yield func(Row, error) bool) { yield(Row{}, err) }
 	}
-	return r.rows(ctx, s)
+	return r.rows(ctx, s, true)
 }
 
-func (r *Reader) rows(ctx context.Context, s sieve.Sieve) iter.Seq2[Row, error] {
+func (r *Reader) rows(ctx context.Context, s sieve.Sieve, scan bool) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		q, rest := r.view.plan(s)
+		q, rest := r.view.plan(s, scan)
 		for cells, err := range r.store.Scan(ctx, r.view.physical, q) {
 			if err != nil {
 				yield(Row{}, err)

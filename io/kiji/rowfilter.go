@@ -3,14 +3,12 @@ package kiji
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/sheaf/sheaf/internal/avro"
 	"github.com/sheaf/sheaf/io/kiji/entity"
 	"github.com/sheaf/sheaf/io/kiji/internal/cell"
 	"github.com/sheaf/sheaf/io/kiji/internal/meta"
 	"github.com/sheaf/sheaf/io/kiji/internal/sieve"
-	"github.com/sheaf/sheaf/io/kiji/layout"
 	"github.com/sheaf/sheaf/io/table"
 )
 
@@ -153,61 +151,4 @@ func (f RowFilter) combine(other RowFilter, join func(a, b sieve.Test) sieve.Tes
 		b, errB := other.test(c)
 		return join(a, b), errors.Join(errA, errB)
 	}}
-}
-
-// column finds "family:qualifier", and returns its stored qualifier too.
-func (c *codec) column(name string) (*layout.Column, string, error) {
-	family, qualifier := splitName(name)
-	column, err := c.layout.Column(family, qualifier)
-	if err != nil {
-		return nil, "", err
-	}
-	if qualifier == "" {
-		return nil, "", fmt.Errorf("%q is a map family; name one of its columns, as in %q", name, family+":qualifier")
-	}
-	return column, storedQualifier(column.Family, qualifier), nil
-}
-
-// ReadOptions select the rows of a read. The zero value selects them all.
-type ReadOptions struct {
-	// StartRow is the first row and LimitRow the one after the last, spelt as for
-	// [entity.Format.Parse]. They are compared as stored keys, salt included.
-	StartRow, LimitRow string
-	Filter             RowFilter
-	// StripValues leaves every value in the store.
-	StripValues bool
-}
-
-// sieve returns all that a read selects.
-func (v *view) sieve(opts ReadOptions) (sieve.Sieve, error) {
-	var bounds [2][]byte
-	for i, spelling := range []string{opts.StartRow, opts.LimitRow} {
-		if spelling != "" {
-			id, err := v.layout.Keys().Parse(spelling)
-			if err != nil {
-				return sieve.Sieve{}, err
-			}
-			bounds[i] = id.Key()
-		}
-	}
-	keys := table.Range{Start: bounds[0], End: bounds[1]}
-	if keys.Empty() && string(keys.Start) != string(keys.End) {
-		return sieve.Sieve{}, fmt.Errorf("the start row %s (key %x) lies after the limit row %s (key %x): rows are in the order of their stored keys, salt included", opts.StartRow, keys.Start, opts.LimitRow, keys.End)
-	}
-	test, err := opts.Filter.test(v.codec)
-	if err != nil {
-		return sieve.Sieve{}, fmt.Errorf("row filter: %w", err)
-	}
-	s := sieve.Sieve{Rows: test.And(sieve.Test{Keys: keys}), Columns: slices.Clone(v.selectors), Time: v.time(), Retention: v.lax}
-	for i := range s.Columns {
-		s.Columns[i].StripValues = s.Columns[i].StripValues || opts.StripValues
-	}
-	// As in Kiji, a filter's column keeps a row that has no requested cell. It
-	// joins the read only where no Row can show it.
-	for _, c := range test.Conditions() {
-		if !v.shows(c.Family, c.Qualifier) {
-			s.Columns = append(s.Columns, table.Column{Family: c.Family, Qualifiers: table.Only(c.Qualifier), Versions: 1, StripValues: true})
-		}
-	}
-	return s, nil
 }

@@ -167,3 +167,34 @@ func TestAnUnreachableSchemaTableIsNoDecodeError(t *testing.T) {
 		t.Errorf("got %#v", err)
 	}
 }
+
+func TestNeighbouringColumnsAreReadAsOneRange(t *testing.T) {
+	tabletest.Run(t, func(t *testing.T, url string) {
+		tbl := createHomes(t, url, Put{ID: []any{"a", 1}, Column: "info:owner", Schema: `"null"`}, put(1, "members:x", 1, "a"), put(2, "info:zip", 1, 7))
+		ranges := func(tbl *Table, columns ...string) int {
+			v := must(newView(tbl.codec, Request(columns...)))
+			q, _ := v.plan(must(v.sieve(ReadOptions{})), true)
+			return len(q.Columns)
+		}
+		equal(t, ranges(tbl, "info:zip", "info:name"), 1)
+		equal(t, ranges(tbl, "info:owner", "members", "events"), 2)
+		equal(t, ranges(tbl, "info:zip", "info:address"), 2)
+		equal(t, ranges(tbl, "info:owner", "members:x"), 2)
+
+		// A column that a later layout puts in between brings no row with it.
+		desc := must(tbl.Desc())
+		info := &desc.Groups[0].Families[0]
+		info.Columns = append(info.Columns, layout.ColumnDesc{Element: layout.Element{Name: "nick"}, Schema: layout.CellSchema{Type: layout.Inline, Value: `"int"`}})
+		must(UpdateLayout(t.Context(), url, homesURI, desc))
+		later := opened(t)(Open(t.Context(), url, homesURI))
+		check(t, later.Put(t.Context(), put(1, "info:nick", 1, 1), put(3, "info:nick", 1, 1)))
+		equal(t, printed(scanRows(t, tbl, Request("info:owner", "members"), ReadOptions{})), []string{`{"@id":["a",1],"info":{"owner":null},"members":{"x":"a"}}`})
+		equal(t, ranges(later, "info:nick", "members"), 1)
+
+		// The cells of a deleted column stay in the store, and are not fetched.
+		desc = must(later.Desc())
+		desc.Groups[0].Families[0].Columns[1].Delete = true
+		must(UpdateLayout(t.Context(), url, homesURI, desc))
+		equal(t, ranges(opened(t)(Open(t.Context(), url, homesURI)), "info:zip", "info:address"), 2)
+	})
+}

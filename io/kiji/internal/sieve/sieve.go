@@ -69,6 +69,9 @@ type Sieve struct {
 	Time    table.TimeRange
 	// Retention holds the policies that the store does not enforce.
 	Retention []table.Family
+	// OnlyRows says that it is enough to drop the rows which have no cell in the
+	// ranges of the Columns. Other cells may stay.
+	OnlyRows bool
 }
 
 // Plan returns the query to give the store, and what is left to do with its
@@ -122,6 +125,9 @@ func (s *Sieve) policy(family string) table.Family {
 
 // Apply returns what s selects from a batch.
 func (s *Sieve) Apply(in *table.Batch) *table.Batch {
+	if s.OnlyRows && s.selectsEachFirstCell(in) {
+		return in
+	}
 	out, cells := new(table.Batch), s.Cursor()
 	for r := range in.Len() {
 		if s.passes(&s.Rows, in, r, cells.now) {
@@ -130,6 +136,20 @@ func (s *Sieve) Apply(in *table.Batch) *table.Batch {
 		}
 	}
 	return out
+}
+
+func (s *Sieve) selectsEachFirstCell(b *table.Batch) bool {
+rows:
+	for r := range b.Len() {
+		first, _ := b.Span(r)
+		for i := range s.Columns {
+			if c := &s.Columns[i]; c.Qualifiers.Contains(b.Qualifier(first)) && c.Family == b.Family(first) {
+				continue rows
+			}
+		}
+		return false
+	}
+	return true
 }
 
 func (s *Sieve) passes(t *Test, b *table.Batch, r int, now time.Time) bool {
