@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sheaf/sheaf/internal/kv"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
 
@@ -23,17 +24,17 @@ func newContext[K, V any](t *task) *Context[K, V] {
 // If it fails, the job does when the current call returns.
 func (c *Context[K, V]) Emit(key K, value V) {
 	t := c.task
-	both, err := c.keys.Append(t.scratch[:0], key)
-	cut := len(both)
+	start := len(t.pairs)
+	pairs, err := c.keys.Append(kv.Begin(t.pairs), key)
+	cut := len(pairs)
 	if err == nil {
-		both, err = c.values.Append(both, value)
+		pairs, err = c.values.Append(pairs, value)
 	}
 	if err != nil {
 		t.fail(fmt.Errorf("cannot emit the pair: %w", err))
 		return
 	}
-	t.scratch = both
-	t.emit(both[:cut], both[cut:])
+	t.emitted(kv.End(pairs, start, cut))
 }
 
 // Count adds one to a counter, which is a Beam metric.

@@ -1,6 +1,7 @@
 package transforms
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,7 +19,16 @@ import (
 
 func init() { batch.RegisterSideMap[*gatherMapper]() }
 
-// counterGroup is the group of a job's counters, the user's among them.
+// The counters of a job. They and the user's own are in the group "gather".
+const (
+	// CounterRowsProcessed counts the rows for which Gather succeeded.
+	CounterRowsProcessed = "GATHERER_ROWS_PROCESSED"
+	// CounterKeysProcessed counts the keys that the reducer was given.
+	CounterKeysProcessed = "REDUCER_KEYS_PROCESSED"
+	// CounterPairsWritten counts the pairs that [GatherTo] gave its output.
+	CounterPairsWritten = "PAIRS_WRITTEN"
+)
+
 const counterGroup = "gather"
 
 // GatherOptions are the options of [Gather], [GatherBatches] and [GatherTo]. The
@@ -49,8 +59,8 @@ type GatherOptions struct {
 // key-value pairs, whose types are those that the reducer emits or, without
 // one, those that the gatherer does.
 //
-// A wrong column, parameter, store or type is an error here. The counters are
-// GATHERER_ROWS_PROCESSED, REDUCER_KEYS_PROCESSED and the user's own.
+// A wrong column, parameter, store or type is an error here. It counts
+// [CounterRowsProcessed], [CounterKeysProcessed] and the user's own counters.
 func Gather(s beam.Scope, t *kiji.Table, g AnyGatherer, opts GatherOptions) (beam.PCollection, error) {
 	s = s.Scope("transforms.Gather")
 	all, pairs, err := gatherPairs(s, t, g, opts)
@@ -94,55 +104,51 @@ func bindJob(t *kiji.Table, g AnyGatherer, opts GatherOptions) (*steps, error) {
 
 // pairs returns the job's output, as a PCollection of runs of pairs.
 func (all *steps) pairs(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
-	pairs, err := all.gather(s, t)
-	if err == nil && all.reducer != nil {
-		pairs, _, err = all.reduce(s, pairs, nil)
+	if all.reducer != nil {
+		pairs, _, err := all.reduce(s, t, nil)
+		return pairs, err
 	}
-	return pairs, err
+	rows, err := all.rows(s, t)
+	if err != nil {
+		return rows, err
+	}
+	s = s.Scope("Gather")
+	return batch.SideMap(s, rows, all.side(s, all.gatherer), &gatherMapper{Gatherer: all.gatherer}, counterGroup, all.opts.Rejects)
 }
 
-// gather returns the gatherer's output, as a PCollection of runs of pairs.
-func (all *steps) gather(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
+// rows returns the gatherer's input, as a PCollection of *kiji.Batch.
+func (all *steps) rows(s beam.Scope, t *kiji.Table) (beam.PCollection, error) {
 	rows, err := kiji.ReadBatches(s, t, all.request, all.opts.Rows)
 	if err != nil {
 		return rows, fmt.Errorf("%s: %w", all.gatherer.Title, err)
 	}
-	s = s.Scope("Gather")
-	mapper := &gatherMapper{Gatherer: all.gatherer, Notes: all.notes}
-	return batch.SideMap(s, rows, all.side(s, all.gatherer), mapper, counterGroup, all.opts.Rejects)
+	return rows, nil
 }
 
+// A gatherMapper runs the gatherer of a job without a shuffle.
 type gatherMapper struct {
 	Gatherer *step
-	Notes    []string
 
 	task *task
 }
 
-func (m *gatherMapper) Describe(plan *job.Plan) {
-	m.Gatherer.describe(plan)
-	plan.Notes = append(plan.Notes, m.Notes...)
-}
+func (m *gatherMapper) Describe(plan *job.Plan) { m.Gatherer.describe(plan) }
 
-func (m *gatherMapper) Side(next store.Chunks) { store.LoadSide(m.Gatherer.specs(), next) }
+func (m *gatherMapper) Side(next store.Chunks) { store.LoadSide(specsOf(m.Gatherer), next) }
 
-func sinkOf(out *batch.Output[[]byte]) sink {
-	to := sink{counters: &out.Tally, pairs: out.Emit}
-	if out.SkipsBad() {
-		to.reject = out.Reject
-	}
-	return to
+func (*gatherMapper) sink(out *batch.Output[[]byte]) sink {
+	return rowSink(out, func(pairs []byte) error { return out.Emit(bytes.Clone(pairs)) })
 }
 
 func (m *gatherMapper) Open(ctx context.Context, out *batch.Output[[]byte]) (err error) {
-	m.task, err = m.Gatherer.start(ctx, sinkOf(out))
+	m.task, err = m.Gatherer.start(ctx, m.sink(out))
 	return err
 }
 
 func (m *gatherMapper) Map(_ context.Context, rows *kiji.Batch, out *batch.Output[[]byte]) error {
-	return m.task.gather(sinkOf(out), rows.Len(), rows.Row)
+	return m.task.gather(m.sink(out), rows.Len(), rows.Row)
 }
 
 func (m *gatherMapper) Close(_ context.Context, out *batch.Output[[]byte]) error {
-	return m.task.finish(sinkOf(out))
+	return m.task.finish(m.sink(out))
 }

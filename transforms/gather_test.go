@@ -50,9 +50,9 @@ func TestFamilySize(t *testing.T) {
 		testkit.OnRunners(t, func(t *testing.T, runner string) {
 			pairs, result := gather[int32, int64](t, runner, c.Table, familySize{}, options{Reducer: transforms.LongSum, Parts: 3})
 			equal(t, asMap(t, pairs), c.people)
-			equal(t, result.Counter(transforms.RowsProcessed), c.rows)
+			equal(t, result.Counter(transforms.CounterRowsProcessed), c.rows)
 			equal(t, result.Counter("MISSING_ZIP_CODE"), c.noZip)
-			equal(t, result.Counter(transforms.KeysProcessed), int64(len(c.people)))
+			equal(t, result.Counter(transforms.CounterKeysProcessed), int64(len(c.people)))
 		})
 	})
 }
@@ -317,7 +317,7 @@ func TestUndecodableRowsCanBeSkipped(t *testing.T) {
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
 		pairs, result := gather[string, int32](t, runner, table, faulty{How: "decode"}, options{Rejects: new(files.Rejects)})
 		equal(t, asMap(t, pairs), map[string]int32{"['h1']": 1, "['h3']": 1})
-		equal(t, [2]int64{result.Counter("BAD_RECORDS"), result.Counter(transforms.RowsProcessed)}, [2]int64{1, 2})
+		equal(t, [2]int64{result.Counter("BAD_RECORDS"), result.Counter(transforms.CounterRowsProcessed)}, [2]int64{1, 2})
 	})
 }
 

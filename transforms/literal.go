@@ -28,10 +28,8 @@ func runLiteral(ctx context.Context, job literal.Job) (result literal.Result, er
 		return result, errors.New("a PCollectionStore needs a pipeline; bind the name to a MapStore")
 	}
 	defer func() {
-		for _, s := range []*step{all.gatherer, all.combiner, all.reducer} {
-			for _, spec := range s.specs() {
-				store.Forget(spec)
-			}
+		for _, spec := range specsOf(all.gatherer, all.combiner, all.reducer) {
+			store.Forget(spec)
 		}
 	}()
 	rows, err := job.Rows(all.request)

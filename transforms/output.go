@@ -24,9 +24,6 @@ import (
 
 func init() { batch.RegisterMap[*chunkEncoder]() }
 
-// PairsWritten counts the pairs that [GatherTo] has written.
-const PairsWritten = "PAIRS_WRITTEN"
-
 // An Output is where [GatherTo] writes: a [FileOutput] or a [TableOutput].
 type Output interface {
 	write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts GatherOptions) error
@@ -133,7 +130,7 @@ func (o FileOutput) check(folder bool, all *steps) error {
 		return fmt.Errorf("%s: %s files are compressed within; drop the last extension, and choose a codec", o.Path, o.Format)
 	}
 	if o.Format == format.Avro && all.output().Value.Schema.Type != avro.Null {
-		all.notes = append(all.notes, "The format avro holds only the keys; avrokv would hold the values too.")
+		all.note("The format avro holds only the keys; avrokv would hold the values too.")
 	}
 	return nil
 }
@@ -146,11 +143,7 @@ func (o FileOutput) writeParts(s beam.Scope, from *kiji.Table, all *steps, f *fo
 	if err != nil {
 		return err
 	}
-	pairs, err := all.gather(s, from)
-	if err != nil {
-		return err
-	}
-	_, staged, err := all.reduce(s, pairs, &partFolder{To: to, Format: f})
+	_, staged, err := all.reduce(s, from, &partFolder{To: to, Format: f})
 	if err != nil {
 		return err
 	}
@@ -173,6 +166,6 @@ func (e *chunkEncoder) Map(_ context.Context, pairs []byte, out *batch.Output[[]
 	if err != nil {
 		return err
 	}
-	out.Add(PairsWritten, int64(count))
+	out.Add(CounterPairsWritten, int64(count))
 	return out.Emit(chunk)
 }

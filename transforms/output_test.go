@@ -97,7 +97,7 @@ func TestLineFormats(t *testing.T) {
 		one := filepath.Join(t.TempDir(), "sizes.csv")
 		result, err := gatherTo(t, runner, table, familySize{}, out{Path: one}, options{Reducer: transforms.IntSum})
 		equal(t, string(must(os.ReadFile(one))), "key,value\n2134,1\n94110,3\n")
-		equal(t, must(result, err).Counter(transforms.PairsWritten), 2)
+		equal(t, must(result, err).Counter(transforms.CounterPairsWritten), 2)
 
 		_, err = gatherTo(t, runner, table, awkward, out{Path: one + ".txt"}, options{})
 		wantError(t, err, `cannot write the key "b" as text: the pair holds a line break`)

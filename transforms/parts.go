@@ -10,7 +10,6 @@ import (
 	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/tally"
-	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/transforms/internal/format"
 )
@@ -53,7 +52,7 @@ func (p *partFolder) write(ctx context.Context, part int, counters *tally.Tally,
 		if err != nil {
 			return err
 		}
-		counters.Add(PairsWritten, int64(count))
+		counters.Add(CounterPairsWritten, int64(count))
 		return put(chunk)
 	})
 	if err != nil {
@@ -84,10 +83,10 @@ func (p *partFolder) writeMap(ctx context.Context, name string, counters *tally.
 		p.Format.Records(&records, pairs)
 		for key, value := range records.All() {
 			if err := w.Append(key, value); err != nil {
-				return fmt.Errorf("cannot write %s: %w", vfs.Join(p.To.Path, name), err)
+				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
-		counters.Add(PairsWritten, int64(records.Count))
+		counters.Add(CounterPairsWritten, int64(records.Count))
 		return nil
 	})
 	if err == nil {

@@ -1,6 +1,7 @@
 package transforms
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -10,6 +11,7 @@ import (
 	"github.com/sheaf/sheaf/internal/shuffle"
 	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/store"
 )
 
@@ -18,18 +20,19 @@ func init() {
 	travel.Register[sideReduceFn]()
 }
 
-// KeysProcessed counts the keys that a reducer has been given.
-const KeysProcessed = "REDUCER_KEYS_PROCESSED"
-
-// reduce shuffles runs of pairs and reduces them. The result is runs of pairs
-// or, if there is a folder, its staged files.
-func (all *steps) reduce(s beam.Scope, pairs beam.PCollection, folder *partFolder) (reduced, staged beam.PCollection, err error) {
-	s = s.Scope("Reduce")
-	near := &sorter{Keys: all.gatherer.Out.Key, Parts: all.opts.Parts, Sum: all.sum, Combiner: all.combiner}
-	runs, err := batch.SideMap(s, pairs, all.side(s, all.combiner), near, counterGroup, nil)
+// reduce gathers a table, shuffles the pairs and reduces them.
+// The result is runs of pairs or, if there is a folder, its staged files.
+func (all *steps) reduce(s beam.Scope, t *kiji.Table, folder *partFolder) (reduced, staged beam.PCollection, err error) {
+	rows, err := all.rows(s, t)
 	if err != nil {
 		return reduced, staged, err
 	}
+	near := &sorter{Gatherer: all.gatherer, Combiner: all.combiner, Parts: all.opts.Parts, Sum: all.sum}
+	runs, err := batch.SideMap(s.Scope("Gather"), rows, all.side(s, all.gatherer, all.combiner), near, counterGroup, all.opts.Rejects)
+	if err != nil {
+		return reduced, staged, err
+	}
+	s = s.Scope("Reduce")
 	parts, err := shuffle.ByPart(s, runs, all.opts.Parts)
 	if err != nil {
 		return reduced, staged, err
@@ -91,11 +94,11 @@ func (fn *reduceFn) FinishBundle(ctx context.Context, pairs func([]byte), file f
 func (fn *reduceFn) reducePart(ctx context.Context, part int, groups shuffle.Groups, out *batch.Output[partResult]) error {
 	reduce := func(write func(pairs []byte) error) error {
 		keys, err := fn.Reducer.reduceAll(ctx, sink{counters: &out.Tally, pairs: write}, groups)
-		out.Add(KeysProcessed, keys)
+		out.Add(CounterKeysProcessed, keys)
 		return err
 	}
 	if fn.Folder == nil {
-		return reduce(func(pairs []byte) error { return out.Emit(partResult{pairs: pairs}) })
+		return reduce(func(pairs []byte) error { return out.Emit(partResult{pairs: bytes.Clone(pairs)}) })
 	}
 	staged, err := fn.Folder.write(ctx, part, &out.Tally, reduce)
 	for i := 0; i < len(staged) && err == nil; i++ {
@@ -123,7 +126,7 @@ type sideReduceFn struct{ Fn reduceFn }
 func (fn *sideReduceFn) Describe(plan *job.Plan) { fn.Fn.Describe(plan) }
 
 func (fn *sideReduceFn) ProcessElement(ctx context.Context, part int64, next func(*[]byte) bool, side func(*store.Chunk) bool, pairs func([]byte), file func(staging.File)) error {
-	store.LoadSide(fn.Fn.Reducer.specs(), side)
+	store.LoadSide(specsOf(fn.Fn.Reducer), side)
 	return fn.Fn.ProcessElement(ctx, part, next, pairs, file)
 }
 

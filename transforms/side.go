@@ -19,11 +19,11 @@ func init() {
 	travel.Register[chunkFn]()
 }
 
-// side returns the one side input that holds all of a step's PCollection
-// stores. It is not valid if there are none.
-func (all *steps) side(s beam.Scope, of *step) beam.PCollection {
+// side returns the one side input that holds all the PCollection stores of
+// some steps. It is not valid if there are none.
+func (all *steps) side(s beam.Scope, of ...*step) beam.PCollection {
 	var chunks []beam.PCollection
-	for _, spec := range of.specs() {
+	for _, spec := range specsOf(of...) {
 		if col, ok := all.sides[spec.ID]; ok {
 			s := s.Scope("Store")
 			chunks = append(chunks, beam.ParDo(s, &chunkFn{ID: spec.ID, Types: spec.Types}, batch.Global(s, col)))

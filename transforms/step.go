@@ -8,7 +8,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -30,6 +29,8 @@ type step struct {
 	Stores map[string]*store.Spec
 	// In is zero for a gatherer.
 	In, Out datum.PairType
+	// Notes are for the job's summary. The gatherer carries them all.
+	Notes []string
 }
 
 func (s *step) class() *class {
@@ -39,16 +40,23 @@ func (s *step) class() *class {
 	return reducers.classes[s.Class]
 }
 
-func (s *step) specs() []*store.Spec {
-	if s == nil {
-		return nil
+// specsOf returns the stores of some steps, which may be nil.
+func specsOf(steps ...*step) (specs []*store.Spec) {
+	for _, s := range steps {
+		if s != nil {
+			specs = slices.AppendSeq(specs, maps.Values(s.Stores))
+		}
 	}
-	return slices.Collect(maps.Values(s.Stores))
+	return specs
 }
 
 // describe declares the step's stores, and frees them when the job has ended.
 func (s *step) describe(plan *job.Plan) {
-	for _, spec := range s.specs() {
+	if s == nil {
+		return
+	}
+	plan.Notes = append(plan.Notes, s.Notes...)
+	for _, spec := range s.Stores {
 		vfs.Declare(plan, spec.Files...)
 		if spec.Kind == store.Table && table.IsLocal(spec.StoreURL) {
 			plan.Reads = append(plan.Reads, job.Place{Name: spec.StoreURL, Fix: "use a bigtable:// store"})
@@ -65,8 +73,7 @@ type steps struct {
 	request                     kiji.DataRequest
 	gatherer, combiner, reducer *step // the last two may be nil
 	// sum is how values are added up before the shuffle, in place of a combiner.
-	sum   shuffle.Sum
-	notes []string
+	sum shuffle.Sum
 	// sides are the PCollections of the stores that have one, by Spec.ID.
 	sides map[string]beam.PCollection
 
@@ -79,46 +86,48 @@ type steps struct {
 func newSteps(ctx context.Context, g AnyGatherer, storeURL string, opts GatherOptions) (*steps, error) {
 	all := &steps{opts: opts, storeURL: storeURL, sides: map[string]beam.PCollection{}}
 	var (
-		users  [3]any // the gatherer, combiner and reducer
-		bound  [3]*step
-		pairs  datum.PairType
-		titles = [3]string{"gatherer", "combiner", "reducer"}
+		users = map[*step]any{} // the configured copies
+		err   error
 	)
-	for i, given := range [3]any{g, opts.Combiner.reducer, opts.Reducer.reducer} {
-		from := &gatherers
-		if i > 0 {
-			if from = &reducers; given == nil {
-				continue
-			}
-		}
+	bind := func(role string, from *registry, given any, in datum.PairType) (*step, error) {
 		c, err := from.classOf(given)
 		if err != nil {
 			return nil, err
 		}
-		bound[i] = &step{Title: titles[i] + " " + c.name, Class: classKey(c.goType), In: pairs}
-		if users[i], err = all.configure(bound[i], c, given); err != nil {
-			return nil, fmt.Errorf("%s: %w", bound[i].Title, err)
+		s := &step{Title: role + " " + c.name, Class: classKey(c.goType), In: in}
+		if users[s], err = all.configure(s, c, given); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Title, err)
 		}
-		if i == 0 {
-			pairs = bound[i].Out
-		}
+		return s, nil
+	}
+	all.gatherer, err = bind("gatherer", &gatherers, g, datum.PairType{})
+	if given := opts.Combiner.reducer; given != nil && err == nil {
+		all.combiner, err = bind("combiner", &reducers, given, all.gatherer.Out)
+	}
+	if given := opts.Reducer.reducer; given != nil && err == nil {
+		all.reducer, err = bind("reducer", &reducers, given, all.gatherer.Out)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if err := all.checkNames(); err != nil {
 		return nil, err
 	}
-	for i, s := range bound {
-		if s != nil {
-			if err := all.bindStores(ctx, s, users[i]); err != nil {
-				return nil, fmt.Errorf("%s: %w", s.Title, err)
-			}
+	for _, s := range []*step{all.gatherer, all.combiner, all.reducer} {
+		if s == nil {
+			continue
+		}
+		if err := all.bindStores(ctx, s, users[s]); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Title, err)
 		}
 	}
-	all.gatherer, all.combiner, all.reducer = bound[0], bound[1], bound[2]
-	if err := job.Catch(func() error { all.request = users[0].(AnyGatherer).DataRequest(); return nil }); err != nil {
+	if err := job.Catch(func() error { all.request = users[all.gatherer].(AnyGatherer).DataRequest(); return nil }); err != nil {
 		return nil, fmt.Errorf("%s: DataRequest: %w", all.gatherer.Title, err)
 	}
 	return all, all.checkShuffle()
 }
+
+func (all *steps) note(line string) { all.gatherer.Notes = append(all.gatherer.Notes, line) }
 
 // configure fills in s for a copy of what the user gave, and returns the copy.
 func (all *steps) configure(s *step, c *class, given any) (user any, err error) {
@@ -157,7 +166,7 @@ func (all *steps) checkNames() error {
 			if !isHadoopProperty(name) {
 				return errNoSuch("parameter", name, sortedSet(all.params))
 			}
-			all.notes = append(all.notes, fmt.Sprintf("The Hadoop property %s was ignored.", name))
+			all.note("The Hadoop property " + name + " was ignored.")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(all.opts.Stores)) {
@@ -215,7 +224,7 @@ func (all *steps) checkShuffle() error {
 	pairs := all.gatherer.Out
 	if all.reducer == nil {
 		if all.combiner != nil {
-			all.notes = append(all.notes, "The "+all.combiner.Title+" did not run, since there is no reducer.")
+			all.note("The " + all.combiner.Title + " did not run, since there is no reducer.")
 		}
 		all.combiner = nil
 		return nil
@@ -237,35 +246,4 @@ func (all *steps) output() datum.PairType {
 		return all.reducer.Out
 	}
 	return all.gatherer.Out
-}
-
-// setParams sets the fields of a struct that are tagged as parameters, and
-// returns the names in their tags.
-func setParams(v reflect.Value, params map[string]string) (declared []string, err error) {
-	for _, field := range reflect.VisibleFields(v.Type()) {
-		tag, ok := field.Tag.Lookup("param")
-		if !ok {
-			continue
-		}
-		name, required := strings.CutSuffix(tag, ",required")
-		declared = append(declared, name)
-		value, err := v.FieldByIndexErr(field.Index)
-		if err != nil || !value.CanSet() {
-			return nil, fmt.Errorf("the field %s must be exported to take the parameter %s", field.Name, name)
-		}
-		if text, given := params[name]; given {
-			if err := datum.Parse(text, value.Addr().Interface()); err != nil {
-				return nil, fmt.Errorf("parameter %s: %w", name, err)
-			}
-		} else if required && value.IsZero() {
-			return nil, fmt.Errorf("the parameter %s is required: pass -D%[1]s=VALUE, or set the field %s", name, field.Name)
-		}
-	}
-	return declared, nil
-}
-
-// isHadoopProperty recognizes the settings of a cluster that old command lines carry.
-func isHadoopProperty(name string) bool {
-	prefix, _, dotted := strings.Cut(name, ".")
-	return dotted && slices.Contains(strings.Fields("dfs fs hadoop hbase io ipc mapred mapreduce yarn zookeeper"), prefix)
 }

@@ -114,7 +114,7 @@ func (m *putMaker) Map(_ context.Context, pairs []byte, out *batch.Output[*kiji.
 		}
 		count++
 	}
-	out.Add(PairsWritten, count)
+	out.Add(CounterPairsWritten, count)
 	return out.Emit(puts)
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
@@ -16,9 +15,6 @@ import (
 	"github.com/sheaf/sheaf/io/kiji"
 	"github.com/sheaf/sheaf/transforms/internal/datum"
 )
-
-// RowsProcessed counts the rows that a gatherer has been given.
-const RowsProcessed = "GATHERER_ROWS_PROCESSED"
 
 // A worker is a copy of a gatherer or reducer, less its type parameters.
 type worker struct {
@@ -40,10 +36,19 @@ func newWorker[K, V any](user any, out *Context[K, V]) (w worker) {
 // A sink takes what a task produces during one of its calls.
 type sink struct {
 	counters *tally.Tally
-	// pairs is given runs of pairs, and may keep them.
+	// pairs is given runs of pairs, which are valid only during the call.
 	pairs func([]byte) error
 	// reject, unless nil, takes the rows with a cell that cannot be decoded.
 	reject func(batch.BadRecord) error
+}
+
+// rowSink returns a gatherer's sink, which counts and rejects through out.
+func rowSink[T any](out *batch.Output[T], pairs func([]byte) error) sink {
+	to := sink{counters: &out.Tally, pairs: pairs}
+	if out.SkipsBad() {
+		to.reject = out.Reject
+	}
+	return to
 }
 
 // A task runs one copy of a step, on one goroutine at a time. Each of its calls
@@ -128,16 +133,19 @@ func (t *task) fail(err error) {
 	}
 }
 
-func (t *task) emit(key, value []byte) {
+func (t *task) emit(key, value []byte) { t.emitted(kv.Append(t.pairs, key, value)) }
+
+// emitted takes t.pairs with one more pair.
+func (t *task) emitted(pairs []byte) {
 	// Rows and keys end batches; only one that emits a great deal is cut in two.
-	if t.pairs = kv.Append(t.pairs, key, value); len(t.pairs) >= 16*batch.TargetSize {
+	if t.pairs = pairs; len(t.pairs) >= 16*batch.TargetSize {
 		t.flush()
 	}
 }
 
 func (t *task) flush() {
 	if len(t.pairs) > 0 && t.err == nil {
-		if err := t.sink.pairs(slices.Clone(t.pairs)); err != nil {
+		if err := t.sink.pairs(t.pairs); err != nil {
 			t.fail(sinkError{err})
 		}
 	}
@@ -178,7 +186,7 @@ func (t *task) gather(to sink, n int, row func(i int) kiji.Row) error {
 				return nil
 			}
 		}
-		to.counters.Add(RowsProcessed, int64(n-skipped))
+		to.counters.Add(CounterRowsProcessed, int64(n-skipped))
 		return nil
 	}, func() string { return "row " + row(i).ID().String() })
 }

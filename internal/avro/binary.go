@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/sheaf/sheaf/internal/jsondoc"
 )
@@ -44,7 +45,15 @@ func (in *input) fail(err error) {
 }
 
 func (in *input) long() int64 {
-	if len(in.rest) > 0 && in.rest[0] < 0x80 {
+	if len(in.rest) >= 8 { // which spares a branch for each byte
+		word := binary.LittleEndian.Uint64(in.rest)
+		if width := bits.TrailingZeros64(^word&0x80808080)/8 + 1; width <= 4 {
+			word &= 1<<(8*width) - 1
+			n := int64(word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21))
+			in.rest = in.rest[width:]
+			return n>>1 ^ -(n & 1)
+		}
+	} else if len(in.rest) > 0 && in.rest[0] < 0x80 {
 		n := int64(in.rest[0])
 		in.rest = in.rest[1:]
 		return n>>1 ^ -(n & 1)
@@ -149,6 +158,11 @@ func (in *input) items(read func()) {
 // skip moves past one value.
 func (in *input) skip(s *Schema) {
 	switch s.Type {
+	case Null:
+	case String, Bytes:
+		in.take(in.long())
+	case Double:
+		in.take(8)
 	case Union:
 		if i, ok := in.choice(len(s.Branches)); ok {
 			in.skip(s.Branches[i])
@@ -189,4 +203,11 @@ func (v *Scalar) AppendBinary(dst []byte) []byte {
 
 func appendBytes(dst, b []byte) []byte {
 	return append(binary.AppendVarint(dst, int64(len(b))), b...)
+}
+
+// Cut splits src after the one binary value that it begins with.
+func (s *Schema) Cut(src []byte) (value, rest []byte, err error) {
+	in := input{rest: src}
+	in.skip(s)
+	return src[:len(src)-len(in.rest)], in.rest, in.err
 }

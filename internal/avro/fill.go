@@ -191,9 +191,8 @@ func (f *filler) fill(in *input, v reflect.Value) {
 		f.resolver.scalar(in, &scalar)
 		v.SetBool(scalar.Int == 1)
 	case fillString:
-		if f.resolver.scalar(in, &scalar); v.String() != string(scalar.Bytes) {
-			v.SetString(string(scalar.Bytes))
-		}
+		f.resolver.scalar(in, &scalar)
+		setString(v, scalar.Bytes)
 	case fillUnion:
 		if i, ok := in.choice(len(f.parts)); ok {
 			f.parts[i].fill(in, v)
@@ -221,9 +220,20 @@ func (f *filler) fill(in *input, v reflect.Value) {
 				if part.fill(in, v.Field(part.field)); in.err == nil {
 					in.rest = rest
 				}
+			case part.op == fillInt && part.resolver.writer.Type == Long:
+				v.Field(part.field).SetInt(in.long())
+			case part.op == fillString && part.resolver.writer.Type == String:
+				setString(v.Field(part.field), in.take(in.long()))
 			default:
 				part.fill(in, v.Field(part.field))
 			}
 		}
+	}
+}
+
+// setString does not allocate if v already holds the text.
+func setString(v reflect.Value, text []byte) {
+	if v.String() != string(text) {
+		v.SetString(string(text))
 	}
 }

@@ -16,6 +16,14 @@ func (s *Schema) AppendJSON(dst, src []byte) ([]byte, error) {
 	return dst, in.err
 }
 
+// CutJSON is AppendJSON for the first of several values in src, as a container
+// file's block holds them. It also returns the bytes after that value.
+func (s *Schema) CutJSON(dst, src []byte) (json, rest []byte, err error) {
+	in := input{rest: src}
+	dst = in.json(dst, s)
+	return dst, in.rest, in.err
+}
+
 // AppendExactJSON is AppendJSON for text that [Schema.FromJSON] will read: a
 // union's value is {"branch": value} if it would otherwise take an earlier branch.
 func (s *Schema) AppendExactJSON(dst, src []byte) ([]byte, error) {

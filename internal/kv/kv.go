@@ -7,6 +7,7 @@ package kv
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 )
 
 // Append appends a pair to a run.
@@ -17,6 +18,25 @@ func Append(run, key, value []byte) []byte {
 		run = binary.AppendUvarint(binary.AppendUvarint(run, uint64(len(key))), uint64(len(value)))
 	}
 	return append(append(run, key...), value...)
+}
+
+// Begin starts a pair whose lengths are not yet known. Append its key and its
+// value to the result, and then call [End].
+func Begin(run []byte) []byte { return append(run, 0, 0) }
+
+// End completes the pair that was begun at start, and whose value lies at value.
+func End(run []byte, start, value int) []byte {
+	k, v := value-start-2, len(run)-value
+	if k|v >= 0x80 {
+		return widen(run, start, k, v)
+	}
+	run[start], run[start+1] = byte(k), byte(v)
+	return run
+}
+
+func widen(run []byte, start, k, v int) []byte {
+	var lengths [2 * binary.MaxVarintLen64]byte
+	return slices.Replace(run, start, start+2, binary.AppendUvarint(binary.AppendUvarint(lengths[:0], uint64(k)), uint64(v))...)
 }
 
 // Cut returns the first pair of a run that is not empty, and the others.

@@ -11,19 +11,18 @@ import (
 
 // A place is a group's position in the order of parts and keys.
 type place struct {
-	rank        uint64
-	part, group uint32
+	rank  uint64
+	part  uint32
+	group group
 }
 
-func (t *Table) placeOf(key []byte, group int) place {
-	p := place{rank: t.keys.Rank(key, 0), group: uint32(group)}
+func (t *Table) placeOf(key []byte, g group) place {
+	p := place{rank: t.keys.Rank(key, 0), group: g}
 	if t.parts > 1 {
 		p.part = uint32(t.keys.Part(key, t.parts))
 	}
 	return p
 }
-
-func (t *Table) keyAt(p place) []byte { return t.bytes(t.groups[p.group].key) }
 
 // maxDepth is the length of a shared prefix past which keys are compared whole.
 const maxDepth = 128
@@ -47,8 +46,8 @@ func (t *Table) sort(places []place, depth int) {
 		case len(tied) > 4 && depth < maxDepth && t.rerank(tied, depth+8):
 			t.sort(tied, depth+8)
 		default:
-			t.warm(tied, true)
-			slices.SortFunc(tied, func(a, b place) int { return t.keys.Compare(t.keyAt(a), t.keyAt(b)) })
+			t.warm(tied)
+			slices.SortFunc(tied, func(a, b place) int { return t.keys.Compare(t.key(a.group), t.key(b.group)) })
 		}
 	}
 }
@@ -57,9 +56,9 @@ func (t *Table) sort(places []place, depth int) {
 // there is any.
 func (t *Table) rerank(places []place, depth int) (more bool) {
 	for chunk := range slices.Chunk(places, lookAhead) {
-		t.warm(chunk, true)
+		t.warm(chunk)
 		for i, p := range chunk {
-			chunk[i].rank = t.keys.Rank(t.keyAt(p), depth)
+			chunk[i].rank = t.keys.Rank(t.key(p.group), depth)
 			more = more || chunk[i].rank != 0
 		}
 	}
@@ -77,18 +76,19 @@ type walk struct {
 // start moves to group i in the order, and returns its key.
 func (w *walk) start(i int) []byte {
 	if i%lookAhead == 0 {
-		w.warm(w.order[i:min(i+lookAhead, len(w.order))], true)
+		w.warm(w.order[i:min(i+lookAhead, len(w.order))])
 	}
-	g := &w.groups[w.order[i].group]
-	w.at, w.last = g.last, g.last
+	g := w.order[i].group
+	w.last = le.Uint32(w.data[g-lastAt:])
+	w.at = w.last
 	switch w.Table.sum {
 	case NoSum:
 	case SumFloat64:
-		w.sum = binary.LittleEndian.AppendUint64(w.scratch[:0], g.sum)
+		w.sum = w.data[g-sumAt:][:8]
 	default:
-		w.sum = binary.AppendVarint(w.scratch[:0], int64(g.sum))
+		w.sum = binary.AppendVarint(w.scratch[:0], int64(le.Uint64(w.data[g-sumAt:])))
 	}
-	return w.bytes(g.key)
+	return w.key(g)
 }
 
 func (w *walk) value() (value []byte, ok bool) {
@@ -98,7 +98,8 @@ func (w *walk) value() (value []byte, ok bool) {
 	if w.at = w.links[w.at-1].next; w.at == w.last {
 		w.last = 0
 	}
-	return w.bytes(w.links[w.at-1].value), true
+	link := w.links[w.at-1]
+	return w.data[link.start:link.end], true
 }
 
 // Groups yields each key with its values, in the order of parts and then keys.

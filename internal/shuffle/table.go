@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,175 +29,151 @@ type Table struct {
 	parts int
 	sum   Sum
 
-	groups []group // open addressing; the length is a power of two
-	order  []place // one for each group
-	links  []link
-	data   []byte
+	slots []slot  // open addressing; the length is a power of two
+	data  []byte  // groups and values
+	order []place // one for each group
+	links []link
 
-	touched uint64 // keeps the compiler from dropping the loads in warm
+	touched byte // keeps the compiler from dropping the loads in warm
 }
 
-type span struct{ start, end uint32 }
-
-// A group fills half a cache line, and for a short key is all that Add touches.
-type group struct {
-	tag   uint64 // see tagOf; 0 if the place is free
-	sum   uint64 // the bits of an int64 or a float64
-	key   span
-	last  uint32 // of its links, counted from 1
-	place uint32
+// A slot finds a group. Slots are small so that many stay in the cache.
+type slot struct {
+	hash  uint32
+	group group // 0 if the slot is free
 }
+
+// A group is the position in data of a key, which has a header in front of it:
+//
+//	the sum's bits (8) | the last of its links, counted from 1 (4) | the key's length (4) | key
+type group uint32
+
+const (
+	sumAt    = 16
+	lastAt   = 8
+	lengthAt = 4
+)
+
+func (t *Table) key(g group) []byte { return t.data[g:][:le.Uint32(t.data[g-lengthAt:])] }
+
+var le = binary.LittleEndian
 
 // A link is a value in its group's list. The last links to the first.
-type link struct {
-	value span
-	next  uint32
-}
+type link struct{ start, end, next uint32 }
 
 // NewTable returns an empty table for so many parts. A sum that would overflow
 // its type stays in several pieces.
 func NewTable(keys Order, parts int, sum Sum) *Table {
-	return &Table{keys: keys, parts: parts, sum: sum, groups: make([]group, 64)}
+	return &Table{keys: keys, parts: parts, sum: sum, slots: make([]slot, 64)}
 }
 
 // Size returns about how many bytes the pairs take.
-func (t *Table) Size() int { return len(t.data) + 80*len(t.order) + 12*len(t.links) }
+func (t *Table) Size() int { return len(t.data) + 40*len(t.order) + 12*len(t.links) }
 
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
-	clear(t.groups)
+	clear(t.slots)
 	t.order, t.links, t.data = t.order[:0], t.links[:0], t.data[:0]
 }
 
+// lookAhead is the number of groups to warm at a time.
+const lookAhead = 32
+
 // Add copies a run of pairs into the table.
 func (t *Table) Add(pairs []byte) {
-	var places [lookAhead]place
+	var likely [lookAhead]place
 	var ahead [lookAhead]struct {
 		key, value []byte
-		tag        uint64
+		hash       uint32
 	}
 	for len(pairs) > 0 {
 		n := 0
 		for ; n < len(ahead) && len(pairs) > 0; n++ {
 			p := &ahead[n]
 			p.key, p.value, pairs = kv.Cut(pairs)
-			p.tag = tagOf(p.key)
+			p.hash = uint32(xxh3.Hash(p.key))
 		}
 		for i := range n {
-			places[i].group = uint32(t.home(ahead[i].tag))
+			likely[i].group = t.slots[int(ahead[i].hash)&(len(t.slots)-1)].group
 		}
-		t.warm(places[:n], ahead[0].tag >= hashed)
+		t.warm(likely[:n])
 		for i := range n {
-			t.add(ahead[i].tag, ahead[i].key, ahead[i].value)
+			t.add(t.find(ahead[i].hash, ahead[i].key), ahead[i].value)
 		}
 	}
 }
 
-// lookAhead is the number of groups to warm at a time.
-const lookAhead = 32
-
-// warm brings some groups into the processor's cache, and perhaps their keys.
-// Loads that do not depend on each other wait for memory together.
-func (t *Table) warm(places []place, keys bool) {
-	var touched uint64
+// warm brings some groups into the processor's cache. Loads that do not depend
+// on each other wait for memory together.
+func (t *Table) warm(places []place) {
+	var touched byte
 	for _, p := range places {
-		touched += t.groups[p.group].tag
-	}
-	for i := 0; keys && i < len(places); i++ {
-		if key := t.groups[places[i].group].key; key.end > key.start {
-			touched += uint64(t.data[key.start]) + uint64(t.data[key.end-1])
+		if p.group != 0 && int(p.group)+8 < len(t.data) {
+			touched += t.data[p.group-sumAt] + t.data[p.group+8]
 		}
 	}
 	t.touched = touched
 }
 
-func (t *Table) add(tag uint64, key, value []byte) {
-	g, isNew := t.find(tag, key)
-	switch t.sum {
+// find returns the group of a key, which it adds if need be.
+func (t *Table) find(hash uint32, key []byte) group {
+	mask := len(t.slots) - 1
+	i := int(hash) & mask
+	for ; t.slots[i].group != 0; i = (i + 1) & mask {
+		if s := t.slots[i]; s.hash == hash && bytes.Equal(t.key(s.group), key) {
+			return s.group
+		}
+	}
+	var zero uint64
+	if t.sum == SumFloat64 {
+		zero = 1 << 63 // -0 is the only zero that changes no other number
+	}
+	t.data = le.AppendUint32(le.AppendUint32(le.AppendUint64(t.data, zero), 0), uint32(len(key)))
+	g := group(len(t.data))
+	t.data, t.slots[i], t.order = append(t.data, key...), slot{hash, g}, append(t.order, t.placeOf(key, g))
+	if 2*len(t.order) > len(t.slots) {
+		t.grow()
+	}
+	return g
+}
+
+func (t *Table) grow() {
+	old, mask := t.slots, 2*len(t.slots)-1
+	t.slots = make([]slot, mask+1)
+	for _, s := range old {
+		if s.group != 0 {
+			i := int(s.hash) & mask
+			for t.slots[i].group != 0 {
+				i = (i + 1) & mask
+			}
+			t.slots[i] = s
+		}
+	}
+}
+
+func (t *Table) add(g group, value []byte) {
+	switch bits := t.data[g-sumAt:]; t.sum {
 	case NoSum:
 		t.link(g, value)
 	case SumFloat64:
-		sum := math.Float64frombits(binary.LittleEndian.Uint64(value))
-		if !isNew {
-			sum += math.Float64frombits(g.sum)
-		}
-		g.sum = math.Float64bits(sum)
+		le.PutUint64(bits, math.Float64bits(math.Float64frombits(le.Uint64(bits))+math.Float64frombits(le.Uint64(value))))
 	default:
-		old := int64(g.sum)
+		old := int64(le.Uint64(bits))
 		n, _ := binary.Varint(value)
 		if sum := old + n; (sum > old) == (n > 0) && (t.sum == SumInt64 || sum == int64(int32(sum))) {
-			g.sum = uint64(sum)
+			le.PutUint64(bits, uint64(sum))
 		} else {
 			t.link(g, value)
 		}
 	}
 }
 
-// hashed marks the tag of a key that is too long to be its own.
-const hashed = 1 << 63
-
-// tagOf returns a 1 bit followed by the key if that fits, or else a hash of it.
-func tagOf(key []byte) uint64 {
-	if len(key) >= 8 {
-		return xxh3.Hash(key) | hashed
+func (t *Table) link(g group, value []byte) {
+	n := uint32(len(t.links) + 1)
+	added := link{start: uint32(len(t.data)), end: uint32(len(t.data) + len(value)), next: n}
+	if last := le.Uint32(t.data[g-lastAt:]); last != 0 {
+		added.next, t.links[last-1].next = t.links[last-1].next, n
 	}
-	tag := uint64(1)
-	for _, b := range key {
-		tag = tag<<8 | uint64(b)
-	}
-	return tag
-}
-
-// home returns the first place to look for a tag.
-func (t *Table) home(tag uint64) int {
-	high, low := bits.Mul64(tag, 0x9e3779b97f4a7c15)
-	return int((high^low)*0xbf58476d1ce4e5b9>>32) & (len(t.groups) - 1)
-}
-
-func (t *Table) store(b []byte) span {
-	start := len(t.data)
-	t.data = append(t.data, b...)
-	return span{uint32(start), uint32(len(t.data))}
-}
-
-func (t *Table) bytes(s span) []byte { return t.data[s.start:s.end] }
-
-func (t *Table) find(tag uint64, key []byte) (g *group, isNew bool) {
-	for i := t.home(tag); ; i = (i + 1) & (len(t.groups) - 1) {
-		switch g = &t.groups[i]; {
-		case g.tag == tag && (tag < hashed || bytes.Equal(t.bytes(g.key), key)):
-			return g, false
-		case g.tag != 0:
-		case 3*len(t.order) >= 2*len(t.groups):
-			t.grow()
-			return t.find(tag, key)
-		default:
-			*g = group{tag: tag, key: t.store(key), place: uint32(len(t.order))}
-			t.order = append(t.order, t.placeOf(key, i))
-			return g, true
-		}
-	}
-}
-
-func (t *Table) grow() {
-	old := t.groups
-	t.groups = make([]group, 2*len(old))
-	for _, g := range old {
-		if g.tag != 0 {
-			i := t.home(g.tag)
-			for t.groups[i].tag != 0 {
-				i = (i + 1) & (len(t.groups) - 1)
-			}
-			t.groups[i], t.order[g.place].group = g, uint32(i)
-		}
-	}
-}
-
-func (t *Table) link(g *group, value []byte) {
-	t.links = append(t.links, link{value: t.store(value)})
-	n := uint32(len(t.links))
-	if t.links[n-1].next = n; g.last != 0 {
-		t.links[n-1].next, t.links[g.last-1].next = t.links[g.last-1].next, n
-	}
-	g.last = n
+	le.PutUint32(t.data[g-lastAt:], n)
+	t.data, t.links = append(t.data, value...), append(t.links, added)
 }

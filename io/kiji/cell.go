@@ -158,7 +158,10 @@ func (c Cell) Decode(target any) error {
 	if !c.Exists() {
 		return c.column.missing
 	}
-	return c.fail(c.column.decoder.Decode(c.Stored(), target))
+	if err := c.column.decoder.Decode(c.row.batch.cells.Value(c.index), target); err != nil {
+		return c.fail(err)
+	}
+	return nil
 }
 
 // Value returns a cell's value as a T, by the rules of [Cell.Decode]. It does not

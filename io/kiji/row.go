@@ -211,9 +211,13 @@ func (f Family) Versions() iter.Seq[Cell] { return f.cells(true) }
 
 func (f Family) cells(all bool) iter.Seq[Cell] {
 	return func(yield func(Cell) bool) {
-		next := 0
+		next, every := 0, f.lo < f.hi && f.view.whole != nil && (all || f.view.entry.MaxVersions <= 1)
 		for i := f.lo; i < f.hi; i++ {
-			if c := f.columnAt(i, &next, all); c != nil && !yield(Cell{f.row, i, c}) {
+			c := f.view.whole
+			if !every {
+				c = f.columnAt(i, &next, all)
+			}
+			if c != nil && !yield(Cell{f.row, i, c}) {
 				return
 			}
 		}

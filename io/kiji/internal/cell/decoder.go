@@ -156,43 +156,49 @@ var plain = map[avro.Type]*avro.Resolver{
 }
 
 // datum returns any cell as binary Avro, with the way to read it.
-func (d *Decoder) datum(cell []byte) (r *avro.Resolver, datum []byte, nullable bool, err error) {
+func (d *Decoder) datum(cell []byte) (r *avro.Resolver, datum []byte, err error) {
 	if d.kind != layout.Avro {
 		var v avro.Scalar
 		err := d.Scalar(cell, &v)
-		return plain[v.Type], v.AppendBinary(nil), false, err
+		return plain[v.Type], v.AppendBinary(nil), err
 	}
 	p, err := d.plan(cell)
 	if err != nil {
-		return nil, nil, false, err
+		return nil, nil, err
 	}
-	return p.resolver, cell[len(p.prefix):], p.nullable, nil
+	return p.resolver, cell[len(p.prefix):], nil
 }
 
 // Decode decodes a cell into what target points to. For a null it leaves the
 // target alone and returns ErrNull.
 func (d *Decoder) Decode(cell []byte, target any) error {
-	if d.kind == layout.Protobuf || d.kind == layout.RawBytes {
-		if message, ok := target.(proto.Message); ok {
+	if d.kind != layout.Avro {
+		if message, ok := target.(proto.Message); ok && d.kind != layout.Counter {
 			return proto.Unmarshal(cell, message)
 		}
+		r, datum, err := d.datum(cell)
+		if err != nil {
+			return err
+		}
+		return r.Decode(datum, target)
 	}
-	r, datum, nullable, err := d.datum(cell)
+	p, err := d.plan(cell)
 	if err != nil {
 		return err
 	}
-	if nullable {
-		if v := new(avro.Scalar); r.Scalar(datum, v) == nil && v.Type == avro.Null {
+	datum := cell[len(p.prefix):]
+	if p.nullable {
+		if v := new(avro.Scalar); p.resolver.Scalar(datum, v) == nil && v.Type == avro.Null {
 			return ErrNull
 		}
 	}
-	return r.Decode(datum, target)
+	return p.resolver.Decode(datum, target)
 }
 
 // AppendJSON appends a cell's value as plain JSON or, if exact, as JSON that
 // reads back into the same branches of its unions.
 func (d *Decoder) AppendJSON(dst, cell []byte, exact bool) ([]byte, error) {
-	r, datum, _, err := d.datum(cell)
+	r, datum, err := d.datum(cell)
 	if err == nil {
 		datum, err = r.Convert(datum)
 	}
