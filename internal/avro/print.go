@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
-	"strings"
 
+	"github.com/sheaf/sheaf/internal/java"
 	"github.com/sheaf/sheaf/internal/jsondoc"
 )
 
@@ -152,23 +152,10 @@ func closeList(dst []byte, closer byte) []byte {
 	return append(dst, closer)
 }
 
-// appendJavaDouble follows Java's Double.toString: 1.0, 0.001, 1.0E-4, 1.0E7.
+// appendJavaDouble follows Jackson, which quotes the numbers that JSON lacks.
 func appendJavaDouble(dst []byte, n float64) []byte {
-	abs := math.Abs(n)
 	if math.IsNaN(n) || math.IsInf(n, 0) {
 		return jsondoc.AppendFloat(dst, n, 64)
 	}
-	format := byte('E')
-	if abs == 0 || abs >= 1e-3 && abs < 1e7 {
-		format = 'f'
-	}
-	digits, exponent, scientific := strings.Cut(strconv.FormatFloat(n, format, -1, 64), "E")
-	if dst = append(dst, digits...); !strings.Contains(digits, ".") {
-		dst = append(dst, ".0"...)
-	}
-	if scientific {
-		power, _ := strconv.ParseInt(exponent, 10, 64)
-		dst = strconv.AppendInt(append(dst, 'E'), power, 10)
-	}
-	return dst
+	return java.AppendFloat(dst, n, 64)
 }

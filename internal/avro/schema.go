@@ -1,7 +1,10 @@
 // Package avro is the part of Avro in which Kiji follows Java's Avro 1.7.5 and
 // the Go libraries do not: the text that names a schema, schemas with invalid
 // defaults, and resolution that fails value by value. It also converts between
-// binary Avro and plain JSON. Go values are left to github.com/twmb/avro.
+// binary Avro and plain JSON, and orders binary values.
+//
+// Go values are left to github.com/twmb/avro, except that the usual shapes of struct
+// are decoded here, in the same pass that resolves them.
 package avro
 
 import (
