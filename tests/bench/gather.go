@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 
 	"cloud.google.com/go/bigtable/bttest"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"google.golang.org/grpc"
 
 	"github.com/sheaf/sheaf/io/files"
@@ -23,17 +25,21 @@ const usualHouseholds = 2_000_000
 func init() {
 	transforms.RegisterGatherer("page-times", &pageTimes{})
 	transforms.RegisterGatherer("town-sizes", &townSizes{})
+	transforms.RegisterReducer("add-sizes", addSizes{})
+	register.Function2x1(zipLines)
 	children["gather"] = gatherChild
 	cases = append(cases,
-		benchCase{"gather/command/households", gatherSumCase(usualHouseholds, "direct", 3, 0.6)},
-		benchCase{"gather/command/households-prism", gatherSumCase(usualHouseholds, "prism", 0, 0)},
-		benchCase{"gather/command/tiny", gatherSumCase(10, "direct", 0, 0)},
+		benchCase{"gather/command/households", gatherSumCase(usualHouseholds, 3, 0.6)},
+		benchCase{"gather/command/tiny", gatherSumCase(10, 0, 0)},
 		benchCase{"gather/command/emulator", gatherEmulatorCase},
 		benchCase{"gather/command/seq-unreduced", gatherOutputCase("--gatherer=family-size", "--output=format=seq file=out nsplits=1")},
 		benchCase{"gather/command/sorted-text", gatherOutputCase("--gatherer=map-type-delimited-file",
 			"-Dkiji.export.map.family=members", "--reducer=identity", "--output=format=text file=out nsplits=4")},
+		benchCase{"gather/command/tour", tourCase},
 		benchCase{"gather/library/wide-records", gatherLibraryCase(gatherVisits, 40_000, "wide")},
 		benchCase{"gather/library/plain-form", gatherLibraryCase(gatherHouseholds, usualHouseholds, "plain")},
+		benchCase{"gather/library/batch-form", gatherLibraryCase(gatherHouseholds, usualHouseholds, "batch")},
+		benchCase{"gather/library/own-reducer", gatherLibraryCase(gatherHouseholds, usualHouseholds, "reducer")},
 		benchCase{"gather/library/text-store", gatherLibraryCase(gatherHouseholds, usualHouseholds, "store")},
 	)
 }
@@ -47,15 +53,15 @@ func gatherPeers(e *env, url, name string, plain, scan float64) []contender {
 	}
 }
 
-func gatherSum(e *env, url, runner string) contender {
-	return contender{name: "sheaf", result: e.lines("out/part-*"), command: e.sheaf("gather", "--store", url, "--runner", runner,
+func gatherSum(e *env, url string) contender {
+	return contender{name: "sheaf", result: e.lines("out/part-*"), command: e.sheaf("gather", "--store", url,
 		"--gatherer=family-size", "--reducer=long-sum", "--input=default/households", "--output=format=text file=out nsplits=1")}
 }
 
-func gatherSumCase(rows int, runner string, plain, scan float64) func(*env) ([]contender, error) {
+func gatherSumCase(rows int, plain, scan float64) func(*env) ([]contender, error) {
 	return func(e *env) ([]contender, error) {
 		url, err := gatherHouseholds.local(e, e.size(rows))
-		return append([]contender{gatherSum(e, url, runner)}, gatherPeers(e, url, gatherHouseholds.name, plain, scan)...), err
+		return append([]contender{gatherSum(e, url)}, gatherPeers(e, url, gatherHouseholds.name, plain, scan)...), err
 	}
 }
 
@@ -75,10 +81,21 @@ func gatherEmulatorCase(e *env) ([]contender, error) {
 	}
 	url := "bigtable://project/instance?emulator=" + server.Addr
 	return []contender{
-		gatherSum(e, url, "direct"),
+		gatherSum(e, url),
 		{name: "bare ReadRows, same columns", command: e.child("gather-readrows", server.Addr, gatherHouseholds.name, "filtered"), target: 0.9},
 		{name: "bare ReadRows, no filter", command: e.child("gather-readrows", server.Addr, gatherHouseholds.name, "whole"), target: 0.9},
 	}, gatherHouseholds.load(e, url, e.size(usualHouseholds/8))
+}
+
+// tourCase sets the tour beside the import that it starts with.
+func tourCase(e *env) ([]contender, error) {
+	input, err := kijiNarrow.input(e)
+	load := kijiNarrow.filling(e, "its import alone", 0, e.sheaf("kiji", "import", "--store", kijiWorkDir, "--table", kijiBenchURI, input))
+	load.result = nil
+	return []contender{
+		{name: "sheaf", command: e.sheaf("run", "households", "--store", kijiWorkDir, "--households", input), stdout: "out.ttl"},
+		load,
+	}, err
 }
 
 func gatherLibraryCase(g gatherTable, rows int, job string) func(*env) ([]contender, error) {
@@ -113,6 +130,15 @@ func gatherChild(args []string) error {
 		switch args[2] {
 		case "wide":
 			return transforms.GatherTo(s, t, &pageTimes{}, to, opts)
+		case "reducer":
+			opts.Combiner, opts.Reducer = transforms.ReduceWith(addSizes{}), transforms.ReduceWith(addSizes{})
+			return transforms.GatherTo(s, t, gatherers.FamilySize{}, to, opts)
+		case "batch":
+			sums, err := transforms.GatherBatches(s, t, gatherers.FamilySize{}, opts)
+			if err != nil {
+				return err
+			}
+			return files.WriteLines(s, beam.ParDo(s, zipLines, sums), to.Path, files.WriteOptions{})
 		case "store":
 			opts.Stores = map[string]transforms.StoreSource{"Towns": transforms.TextStore{Paths: args[3:]}}
 			return transforms.GatherTo(s, t, &townSizes{}, to, opts)
@@ -123,6 +149,26 @@ func gatherChild(args []string) error {
 		}
 		return files.WriteLines(s, beam.ParDo(s, plainZipLine, sums), to.Path, files.WriteOptions{})
 	})
+}
+
+func zipLines(b transforms.Batch, emit func(string)) error {
+	sums, err := transforms.Pairs[int32, int64](b)
+	for _, sum := range sums {
+		emit(plainZipLine(sum.Key, sum.Value))
+	}
+	return err
+}
+
+// addSizes is int-sum as a user would write it.
+type addSizes struct{}
+
+func (addSizes) Reduce(zip int32, sizes iter.Seq[int32], out *transforms.Context[int32, int32]) error {
+	var sum int32
+	for size := range sizes {
+		sum += size
+	}
+	out.Emit(zip, sum)
+	return nil
 }
 
 // pageTimes emits the page and duration of each visit.
