@@ -32,7 +32,7 @@ type Output interface {
 // GatherTo is [Gather] followed by a write of the pairs.
 func GatherTo(s beam.Scope, t *kiji.Table, g AnyGatherer, to Output, opts GatherOptions) error {
 	if to == nil {
-		return errors.New("transforms.GatherTo needs an output")
+		return errors.New("a gatherer needs an output")
 	}
 	return to.write(s.Scope("transforms.GatherTo"), t, g, opts)
 }

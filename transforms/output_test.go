@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/linkedin/goavro/v2"
@@ -210,6 +211,10 @@ func TestTableOutput(t *testing.T) {
 			equal(t, rows(), []string{`{"@id":[2134],"info":{"people":7,"town":"Allston"}}`, `{"@id":[94110],"info":{"people":7}}`})
 			must(gatherTo(t, runner, from, familySize{}, transforms.TableOutput{Table: to, Column: "info:people"}, options{Reducer: transforms.IntSum}))
 			equal(t, rows(), []string{`{"@id":[2134],"info":{"people":1,"town":"Allston"}}`, `{"@id":[94110],"info":{"people":3}}`})
+			must(gatherTo(t, runner, from, zipRows{}, transforms.TableOutput{Table: to, Time: time.UnixMilli(5)}, options{}))
+			early := must(to.Reader(kiji.DataRequest{Columns: []kiji.Column{{Name: "info"}}, MaxTime: 6}))
+			row, _, err := early.Get(t.Context(), must(to.ID(2134)))
+			equal(t, must(row, err).Cell("info", "people").Timestamp(), 5)
 		})
 	})
 }

@@ -35,7 +35,7 @@ type Pair[K, V any] struct {
 	Value V
 }
 
-// Pairs decodes a batch, whose pairs must be of the types K and V.
+// Pairs decodes a batch. It is an error if its pairs are not of the types K and V.
 func Pairs[K, V any](b Batch) ([]Pair[K, V], error) {
 	types, err := datum.PairOf[K, V]()
 	if err != nil {

@@ -97,8 +97,8 @@ func (s AvroKeyValueStore) bind(ctx context.Context, spec *store.Spec) error {
 type TableStore struct {
 	// Table is a Kiji URI, and Column is "family:qualifier".
 	Table, Column string
-	// StoreURL is that of the gathered table by default.
-	StoreURL string
+	// Store is the URL of the table's store: by default, that of the gathered table.
+	Store string
 	// MinTime and MaxTime are as in a [kiji.DataRequest].
 	MinTime, MaxTime int64
 	// CacheSize is the number of look-ups that each goroutine remembers, at least.
@@ -110,7 +110,7 @@ type TableStore struct {
 func (s TableStore) bind(_ context.Context, spec *store.Spec) (err error) {
 	spec.Kind, spec.Table, spec.Column, spec.ReaderSchema = store.Table, s.Table, s.Column, s.ReaderSchema
 	spec.MinTime, spec.MaxTime, spec.CacheSize = s.MinTime, s.MaxTime, s.CacheSize
-	spec.StoreURL, err = table.Resolve(cmp.Or(s.StoreURL, spec.StoreURL))
+	spec.StoreURL, err = table.Resolve(cmp.Or(s.Store, spec.StoreURL))
 	return err
 }
 

@@ -77,7 +77,7 @@ func TestTableStore(t *testing.T) {
 	tabletest.Run(t, func(t *testing.T, url string) {
 		createTable(t, url, zipsLayout, put(94110, 3, 10), put(94110, 4, 20), put(2134, 1, 20))
 		testkit.OnRunners(t, func(t *testing.T, runner string) {
-			source := transforms.TableStore{StoreURL: url, Table: "default/zips", Column: "info:people", MaxTime: 20}
+			source := transforms.TableStore{Store: url, Table: "default/zips", Column: "info:people", MaxTime: 20}
 			pairs, result := gather[string, int64](t, runner, table, &lookUp{}, options{Stores: stores{"people": source}})
 			equal(t, asMap(t, pairs), map[string]int64{"['h1']": 3, "['h3']": 3})
 			equal(t, result.Counter("WRONG"), 0) // A miss stays a miss when it is cached.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -31,6 +32,8 @@ type TableOutput struct {
 	//
 	// A nil pointer is not written.
 	Column string
+	// Time is the timestamp of the cells. The default is when the pipeline is built.
+	Time time.Time
 }
 
 func (o TableOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts GatherOptions) error {
@@ -56,7 +59,7 @@ func (o TableOutput) write(s beam.Scope, from *kiji.Table, g AnyGatherer, opts G
 	if err != nil {
 		return err
 	}
-	return kiji.WriteBatches(s, o.Table, puts, kiji.WriteOptions{Rejects: opts.Rejects})
+	return kiji.WriteBatches(s, o.Table, puts, kiji.WriteOptions{Time: o.Time, Rejects: opts.Rejects})
 }
 
 // within names a family in the table, or a column in a family.
@@ -79,7 +82,7 @@ func (o TableOutput) check(column string, s *avro.Schema, read []kiji.Column) er
 		s = s.Branches[1]
 	}
 	switch {
-	case strings.Contains(column, ":") || s.Type == avro.Map && (column != "" || s.Items.Type > avro.Null):
+	case strings.Contains(column, ":") || s.Type == avro.Map && (column != "" || s.Items.Type >= avro.Record):
 		for _, c := range read {
 			if column == "" || strings.HasPrefix(column+":", c.Name+":") || strings.HasPrefix(c.Name, column+":") {
 				return fmt.Errorf("the gatherer reads %s, and would see its own output; add a reducer, such as identity", c.Name)

@@ -11,49 +11,53 @@ import (
 	"github.com/sheaf/sheaf/io/table"
 )
 
-// withStore calls use with a handle on a store.
-func withStore[T any](ctx context.Context, storeURL string, use func(*table.Store) (T, error)) (result T, err error) {
-	store, err := table.Open(ctx, storeURL)
-	if err != nil {
-		return result, err
-	}
-	result, err = use(store)
-	return result, errors.Join(err, store.Close())
+// withInstance calls use with a handle on a store, and an instance that it has.
+func withInstance(ctx context.Context, store, name string, use func(*table.Store, *meta.Instance) error) error {
+	return table.With(ctx, store, func(db *table.Store) error {
+		instance, err := meta.Open(ctx, db, name)
+		if err != nil {
+			return err
+		}
+		return use(db, instance)
+	})
 }
 
 // List returns the URIs of a store's instances or, if uri names an instance, of
 // its tables.
-func List(ctx context.Context, storeURL, uri string) ([]URI, error) {
+func List(ctx context.Context, store, uri string) (found []URI, err error) {
 	u, err := ParseURI(uri)
 	if err != nil {
 		return nil, err
 	}
-	return withStore(ctx, storeURL, func(store *table.Store) (found []URI, err error) {
-		if u.Instance == "" {
-			names, err := meta.List(ctx, store)
+	if u.Instance == "" {
+		err = table.With(ctx, store, func(db *table.Store) error {
+			names, err := meta.List(ctx, db)
 			for _, name := range names {
 				found = append(found, URI{Instance: name})
 			}
-			return found, err
-		}
-		instance, err := meta.Open(ctx, store, u.Instance)
-		if err != nil {
-			return nil, err
-		}
-		names, err := instance.Tables(ctx, store)
+			return err
+		})
+		return found, err
+	}
+	err = withInstance(ctx, store, u.Instance, func(db *table.Store, instance *meta.Instance) error {
+		names, err := instance.Tables(ctx, db)
 		for _, name := range names {
 			found = append(found, URI{Instance: u.Instance, Table: name})
 		}
-		return found, err
+		return err
 	})
+	return found, err
 }
 
 // Create creates a table, and its instance if need be, and opens it. If the
 // table exists, the error wraps [table.ErrExists].
-func Create(ctx context.Context, storeURL, uri string, desc *layout.Desc) (*Table, error) {
+func Create(ctx context.Context, store, uri string, desc *layout.Desc) (t *Table, err error) {
 	u, err := tableURI(uri)
 	if err != nil {
 		return nil, err
+	}
+	if desc == nil {
+		return nil, errNoLayout
 	}
 	l, err := layout.New(desc)
 	if err != nil {
@@ -66,33 +70,35 @@ func Create(ctx context.Context, storeURL, uri string, desc *layout.Desc) (*Tabl
 	if err := physical.Validate(); err != nil {
 		return nil, err
 	}
-	return withStore(ctx, storeURL, func(store *table.Store) (*Table, error) {
-		instance, err := meta.Open(ctx, store, u.Instance)
+	err = table.With(ctx, store, func(db *table.Store) error {
+		instance, err := meta.Open(ctx, db, u.Instance)
 		if errors.Is(err, table.ErrNotFound) {
 			// A layout that is refused must not leave an instance behind.
 			if err = checkSchemas(l, new(meta.Instance)); err == nil {
-				instance, err = meta.Install(ctx, store, u.Instance)
+				instance, err = meta.Install(ctx, db, u.Instance)
 			}
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		exists := fmt.Errorf("table %s %w in %s", u, table.ErrExists, store.URL())
-		if _, err := instance.Layouts(ctx, store, u.Table, 1); !errors.Is(err, table.ErrNotFound) {
-			return nil, cmp.Or(err, exists)
+		exists := fmt.Errorf("table %s %w in %s", u, table.ErrExists, db.URL())
+		if _, err := instance.Layouts(ctx, db, u.Table, 1); !errors.Is(err, table.ErrNotFound) {
+			return cmp.Or(err, exists)
 		}
 		if err := checkSchemas(l, instance); err != nil {
-			return nil, err
+			return err
 		}
 		// The layout comes last, so an interrupted Create can be run again.
-		if err := store.EnsureTable(ctx, physical, saltSplits(l)...); err != nil {
-			return nil, err
+		if err := db.EnsureTable(ctx, physical, saltSplits(l)...); err != nil {
+			return err
 		}
-		if won, err := instance.Commit(ctx, store, nil, l, desc); !won {
-			return nil, cmp.Or(err, exists)
+		if won, err := instance.Commit(ctx, db, nil, l, desc); !won {
+			return cmp.Or(err, exists)
 		}
-		return Open(ctx, storeURL, uri)
+		t, err = Open(ctx, store, uri)
+		return err
 	})
+	return t, err
 }
 
 // saltSplits divides a table whose keys start with a hash into even parts, so
@@ -106,24 +112,19 @@ func saltSplits(l *layout.Layout) (splits [][]byte) {
 
 // Drop deletes a table with all its rows and layouts. If there is no such
 // table, the error wraps [table.ErrNotFound].
-func Drop(ctx context.Context, storeURL, uri string) error {
+func Drop(ctx context.Context, store, uri string) error {
 	u, err := tableURI(uri)
 	if err != nil {
 		return err
 	}
-	_, err = withStore(ctx, storeURL, func(store *table.Store) (none struct{}, err error) {
-		instance, err := meta.Open(ctx, store, u.Instance)
-		if err != nil {
-			return none, err
-		}
-		if _, err := instance.Layouts(ctx, store, u.Table, 1); err != nil {
-			return none, err
+	return withInstance(ctx, store, u.Instance, func(db *table.Store, instance *meta.Instance) error {
+		if _, err := instance.Layouts(ctx, db, u.Table, 1); err != nil {
+			return err
 		}
 		// The rows go first, so that no later table of this name inherits them.
-		if err := store.DeleteTable(ctx, instance.TableName(u.Table)); err != nil && !errors.Is(err, table.ErrNotFound) {
-			return none, err
+		if err := db.DeleteTable(ctx, instance.TableName(u.Table)); err != nil && !errors.Is(err, table.ErrNotFound) {
+			return err
 		}
-		return none, instance.Forget(ctx, store, u.Table)
+		return instance.Forget(ctx, db, u.Table)
 	})
-	return err
 }

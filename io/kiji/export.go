@@ -13,9 +13,6 @@ import (
 
 func init() { batch.RegisterMap[*jsonPrinter]() }
 
-// RowsExported is the counter of the rows that [Export] wrote.
-const RowsExported = "ROWS_EXPORTED"
-
 // ExportOptions are the options of [Export].
 type ExportOptions struct {
 	ReadOptions
@@ -63,6 +60,6 @@ func (p *jsonPrinter) Map(_ context.Context, b *Batch, out *batch.Output[[]byte]
 		}
 	}
 	p.lastSize = len(chunk)
-	out.Add(RowsExported, printed)
+	out.Add(CounterRowsExported, printed)
 	return out.Emit(chunk)
 }

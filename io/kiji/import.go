@@ -23,17 +23,6 @@ import (
 
 func init() { files.RegisterFormat[*importer]() }
 
-// The counters of [Import]. The first two are named as in Kiji.
-const (
-	// RecordsProcessed counts the records that were imported.
-	RecordsProcessed = "BULKIMPORTER_RECORDS_PROCESSED"
-	// RecordsIncomplete counts the fields that a descriptor names and a record
-	// lacks or leaves empty and, without a descriptor, the rows with no cells.
-	RecordsIncomplete = "BULKIMPORTER_RECORDS_INCOMPLETE"
-	// ExpiredCells counts the cells whose timestamp is already past their TTL.
-	ExpiredCells = "EXPIRED_CELLS"
-)
-
 // ImportOptions are the options of [Import].
 type ImportOptions struct {
 	files.ReadOptions
@@ -60,6 +49,9 @@ type ImportOptions struct {
 // Import loads the files that the patterns match into a table. A record is
 // imported whole or, if it is bad, not at all.
 func Import(s beam.Scope, t *Table, patterns []string, opts ImportOptions) error {
+	if t == nil {
+		return errNoTable
+	}
 	s = s.Scope("kiji.Import")
 	im := &importer{
 		Table: t.share(), Format: opts.Format,
@@ -75,12 +67,11 @@ func Import(s beam.Scope, t *Table, patterns []string, opts ImportOptions) error
 			return fmt.Errorf("the schema for %s: %w", name, err)
 		}
 	}
-	if _, err := opts.Descriptor.bind(t.codec); err != nil {
-		return err
-	}
-	if opts.Descriptor != nil {
-		checked := *opts.Descriptor
-		checked.source, im.Descriptor = descriptor.Source{}, &checked // its file stays behind
+	if d := opts.Descriptor; d != nil {
+		im.Descriptor = &d.spec
+		if _, err := d.spec.bind(t.codec, d.source.Root()); err != nil {
+			return err
+		}
 	}
 	inputs, err := files.Match(context.Background(), patterns...)
 	if err != nil {
@@ -110,11 +101,28 @@ type importer struct {
 	Table            tableRef
 	Record           meta.Import
 	Repeats          bool // the Record is that of an earlier job
-	Descriptor       *ImportDescriptor
+	Descriptor       *importSpec
 	Format, Encoding string
 	Header           []string
 	Separator        byte
 	Schemas          []string // by Column.Index
+
+	shared *sharedRows // set by Share
+}
+
+// sharedRows holds the mutations of neighbouring small files.
+type sharedRows struct{ held *table.Mutations }
+
+// Share implements [files.SharingFormat].
+func (im *importer) Share() (files.Format[*table.Mutations], func(*importResults) error) {
+	sharing := *im
+	sharing.shared = new(sharedRows)
+	return &sharing, func(out *importResults) error {
+		if held := sharing.shared.held; held != nil {
+			return out.Emit(held)
+		}
+		return nil
+	}
 }
 
 type importResults = files.Results[*table.Mutations]
@@ -150,7 +158,7 @@ func (im *importer) Read(ctx context.Context, split *files.Split[*table.Mutation
 	if err := c.beginImport(im.Record); err != nil {
 		return err
 	}
-	mapping, err := im.Descriptor.bind(c)
+	mapping, err := im.Descriptor.bind(c, descriptor.Place{})
 	if err != nil {
 		return err
 	}

@@ -2,47 +2,39 @@ package kiji
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/internal/jsondoc"
-	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/io/files/csvfile"
-	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/io/kiji/entity"
 	"github.com/sheaf/sheaf/io/kiji/internal/cell"
 	"github.com/sheaf/sheaf/io/kiji/internal/descriptor"
 	"github.com/sheaf/sheaf/io/kiji/layout"
-	"github.com/sheaf/sheaf/io/table"
 )
 
-// ImportDescriptor is Kiji's description of a bulk import. A source is the name
-// of a CSV or TSV field, or a dotted path into a JSON object.
+// ImportDescriptor is Kiji's description of a bulk import, which maps the fields
+// of records to columns. Get one from [ParseImportDescriptor].
 type ImportDescriptor struct {
-	Table           string         `json:"name"`
-	Families        []ImportFamily `json:"families"`
-	IDSource        string         `json:"entityIdSource"`
-	TimestampSource string         `json:"overrideTimestampSource"`
-	Version         string         `json:"version"`
-
+	spec   importSpec
 	source descriptor.Source
 }
 
-// ImportFamily lists the columns to fill in one family.
-type ImportFamily struct {
-	Name    string         `json:"name"`
-	Columns []ImportColumn `json:"columns"`
-}
-
-// ImportColumn fills a column from a source.
-type ImportColumn struct {
-	Name   string `json:"name"`
-	Source string `json:"source"`
+// An importSpec is what a descriptor says. A source is the name of a CSV or TSV
+// field, or a dotted path into a JSON object.
+type importSpec struct {
+	Table    string `json:"name"`
+	Families []struct {
+		Name    string `json:"name"`
+		Columns []struct {
+			Name   string `json:"name"`
+			Source string `json:"source"`
+		} `json:"columns"`
+	} `json:"families"`
+	IDSource        string `json:"entityIdSource"`
+	TimestampSource string `json:"overrideTimestampSource"`
+	Version         string `json:"version"`
 }
 
 // ParseImportDescriptor reads a descriptor, in the lenient JSON of a layout. Its
@@ -50,11 +42,11 @@ type ImportColumn struct {
 func ParseImportDescriptor(name string, text []byte) (*ImportDescriptor, error) {
 	d := new(ImportDescriptor)
 	var err error
-	if d.source, err = descriptor.Read(name, text, descriptor.Import(), d); err != nil {
+	if d.source, err = descriptor.Read(name, text, descriptor.Import(), &d.spec); err != nil {
 		return nil, err
 	}
-	if !strings.HasPrefix(d.Version, "import-1.") {
-		return nil, d.source.Root().Field("version").Errorf(`%q is not "import-1.0"`, d.Version)
+	if !strings.HasPrefix(d.spec.Version, "import-1.") {
+		return nil, d.source.Root().Field("version").Errorf(`%q is not "import-1.0"`, d.spec.Version)
 	}
 	return d, nil
 }
@@ -68,12 +60,12 @@ type mapping struct {
 	qualifiers [][]byte // in map families
 }
 
-// bind returns nil for a nil descriptor.
-func (d *ImportDescriptor) bind(c *codec) (*mapping, error) {
+// bind returns nil for a nil spec. Its errors name places below root.
+func (d *importSpec) bind(c *codec, root descriptor.Place) (*mapping, error) {
 	if d == nil {
 		return nil, nil
 	}
-	m, root := new(mapping), d.source.Root()
+	m := new(mapping)
 	if d.Table != c.ref.Table {
 		return nil, root.Field("name").Errorf("the descriptor is for table %s, not %s", d.Table, c.ref.Table)
 	}
@@ -165,68 +157,5 @@ func (w *rowWriter) jsonRecord(root jsondoc.Value, m *mapping) error {
 			return v.Bytes()
 		}
 		return nil
-	})
-}
-
-// delimitedRecord stages a record, whose field positions[i] is source i.
-func (w *rowWriter) delimitedRecord(record *delimited.Scanner, m *mapping, positions []int) error {
-	for i, column := range m.columns {
-		text := record.Field(positions[i])
-		if len(text) == 0 {
-			w.lacking++
-			continue
-		}
-		err := w.stage(column, m.qualifiers[i], -1, func(e *cell.Encoder, dst []byte, schema string) ([]byte, error) {
-			return e.AppendText(dst, text, schema)
-		})
-		if err != nil && len(bytes.TrimSpace(text)) == 0 && !cell.IsStoreError(err) {
-			w.lacking++ // spaces are a value only in a column that holds text
-		} else if err != nil {
-			return err
-		}
-	}
-	return w.identify(m, func(source int) []byte { return record.Field(positions[source]) })
-}
-
-func (im *importer) readDelimited(ctx context.Context, c *codec, m *mapping, split *files.Split[*table.Mutations], dialect delimited.Dialect) error {
-	opts := delimited.Options{Dialect: dialect, Separator: im.Separator, Encoding: im.Encoding, NoHeader: im.Header != nil}
-	if !opts.NoHeader {
-		opts.Want = m.sources
-	}
-	totals := sync.OnceValues(func() ([]byte, error) { return findTotals(ctx, split.File, opts) })
-	return csvfile.ReadSplit(ctx, split, opts, func(header *delimited.Header) (_ csvfile.Parser[*table.Mutations], err error) {
-		names, positions := header.Names, make([]int, len(m.sources))
-		if opts.NoHeader {
-			if names = im.Header; len(names) != len(header.Names) {
-				return nil, fmt.Errorf("the first row has %d fields, but the given header names %d", len(header.Names), len(names))
-			}
-		}
-		for i, source := range m.sources {
-			if positions[i], err = delimited.Index(names, source); err != nil {
-				return nil, err
-			}
-		}
-		return func(rows *csvfile.Rows[*table.Mutations], out *importResults) error {
-			w, id := im.newRowWriter(c, 2*rows.Size), positions[len(m.columns)]
-			for rows.Next() {
-				if opts.NoHeader && string(rows.Scanner.Field(id)) == names[id] && slices.Equal(rows.Scanner.Strings(), names) {
-					continue // the file has the header after all
-				}
-				if totalsLabel(rows.Scanner) >= 0 {
-					if last, err := totals(); err != nil {
-						return fmt.Errorf("%s: %w", split.File.Path, err)
-					} else if bytes.Equal(last, rows.Scanner.Record()) {
-						rows.Reject(errTotals)
-						continue
-					}
-				}
-				if err := w.finish(w.delimitedRecord(rows.Scanner, m, positions)); cell.IsStoreError(err) {
-					return err
-				} else if err != nil {
-					rows.Reject(err)
-				}
-			}
-			return w.emit(out)
-		}, nil
 	})
 }

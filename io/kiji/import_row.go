@@ -40,7 +40,14 @@ type stagedCell struct {
 }
 
 func (im *importer) newRowWriter(c *codec, size int) *rowWriter {
-	return &rowWriter{codec: c, im: im, m: table.NewMutations(c.physical, 2*size), now: time.Now().UnixMilli(), timestamp: im.Record.Time}
+	w := &rowWriter{codec: c, im: im, now: time.Now().UnixMilli(), timestamp: im.Record.Time}
+	if im.shared != nil {
+		w.m, im.shared.held = im.shared.held, nil
+	}
+	if w.m == nil {
+		w.m = table.NewMutations(c.physical, 2*size)
+	}
+	return w
 }
 
 // stage adds a cell to the record. qualifier is empty unless the column is a
@@ -85,16 +92,20 @@ func (w *rowWriter) finish(err error) error {
 }
 
 func (w *rowWriter) emit(out *importResults) error {
-	if out.Add(RecordsProcessed, w.processed); w.incomplete > 0 {
-		out.Add(RecordsIncomplete, w.incomplete)
+	if out.Add(CounterRecordsProcessed, w.processed); w.incomplete > 0 {
+		out.Add(CounterRecordsIncomplete, w.incomplete)
 	}
 	if w.expired > 0 {
-		out.Add(ExpiredCells, w.expired)
+		out.Add(CounterExpiredCells, w.expired)
 	}
-	if w.m.Len() == 0 {
-		return nil
+	switch {
+	case w.m.Len() == 0:
+	case w.im.shared != nil && w.m.Size() < table.BatchSize:
+		w.im.shared.held = w.m
+	default:
+		return out.Emit(w.m)
 	}
-	return out.Emit(w.m)
+	return nil
 }
 
 // jsonLine stages a line: a row, or a record if there is a mapping.

@@ -2,6 +2,8 @@ package kiji
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +38,7 @@ func TestImportSplitsLoseNothing(t *testing.T) {
 	onRunnersAndStores(t, func(t *testing.T, runner, url string) {
 		tbl := createHomes(t, url)
 		result := must(importFile(t, runner, tbl, "rows.jsonl", text, ImportOptions{ReadOptions: files.ReadOptions{SplitSize: 16 << 10}}))
-		equal(t, result.Counter(RecordsProcessed), 2000)
+		equal(t, result.Counter(CounterRecordsProcessed), 2000)
 		equal(t, dump(t, tbl), want)
 	})
 }
@@ -79,7 +81,7 @@ func TestImportBadLines(t *testing.T) {
 			defer func() { rejected = testkit.Collect[files.BadRecord](s, opts.Rejects.Records(s)) }()
 			return Import(s, tbl, []string{tempFile(t, "rows.jsonl", text)}, opts)
 		})
-		equal(t, []int64{result.Counter(RecordsProcessed), result.Counter(RecordsIncomplete), result.Counter("BAD_RECORDS")}, []int64{2, 1, int64(len(badLines))})
+		equal(t, []int64{result.Counter(CounterRecordsProcessed), result.Counter(CounterRecordsIncomplete), result.Counter("BAD_RECORDS")}, []int64{2, 1, int64(len(badLines))})
 		equal(t, len(rejected()), len(badLines))
 		for _, record := range rejected() {
 			fails(t, record, badLines[record.Line-3][1])
@@ -122,7 +124,7 @@ func TestImportWithADescriptor(t *testing.T) {
 				test.opts.Descriptor = must(ParseImportDescriptor("import.json", []byte(importDescriptor)))
 				result, err := importFile(t, runner, tbl, name, test.text, test.opts)
 				check(t, err)
-				equal(t, []int64{result.Counter(RecordsProcessed), result.Counter(RecordsIncomplete)}, []int64{2, 2})
+				equal(t, []int64{result.Counter(CounterRecordsProcessed), result.Counter(CounterRecordsIncomplete)}, []int64{2, 2})
 				equal(t, dump(t, tbl), want)
 				equal(t, scanRows(t, tbl, Request("info"), ReadOptions{})[0].Cell("info", "zip").Timestamp(), 12)
 			})
@@ -228,7 +230,7 @@ func TestAFailedImportThatIsRunAgainAddsNoVersions(t *testing.T) {
 func TestImportCountsCellsThatHaveExpired(t *testing.T) {
 	text := `{"@id":["a"],"@timestamp":1400000000,"info":{"zip":1},"events":{"x":1,"y":2}}` + "\n" + `{"@id":["b"],"events":{"x":1}}`
 	result := must(importFile(t, "direct", createHomes(t, tabletest.Local(t)), "rows.jsonl", text, ImportOptions{}))
-	equal(t, result.Counter(ExpiredCells), 2)
+	equal(t, result.Counter(CounterExpiredCells), 2)
 }
 
 func TestPrintedRowsKeepTheBranchesOfUnions(t *testing.T) {
@@ -280,5 +282,21 @@ func TestImportRefusesARowOfTotals(t *testing.T) {
 			stored := slices.ContainsFunc(dump(t, tbl), regexp.MustCompile(`(?i)total|sum`).MatchString)
 			equal(t, stored, test.totalsLine == 0)
 		}
+	})
+}
+
+func TestImportOfManySmallFilesLosesNothing(t *testing.T) {
+	dir, padding := t.TempDir(), strings.Repeat("x", 3000)
+	var want []string
+	for n := range 300 {
+		want = append(want, fmt.Sprintf(`{"@id":["a",%d],"members":{"ann":%q}}`, n, padding))
+		check(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(n, ".jsonl")), []byte(want[n]), 0o666))
+	}
+	slices.Sort(want)
+	testkit.OnRunners(t, func(t *testing.T, runner string) {
+		tbl := createHomes(t, tabletest.Local(t))
+		result := testkit.Run(t, runner, func(s beam.Scope) error { return Import(s, tbl, []string{dir}, ImportOptions{}) })
+		equal(t, result.Counter(CounterRecordsProcessed), 300)
+		equal(t, dump(t, tbl), want)
 	})
 }

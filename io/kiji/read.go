@@ -44,6 +44,9 @@ func Read(s beam.Scope, t *Table, request DataRequest, opts ReadOptions) (beam.P
 // ReadBatches is [Read] as a PCollection of *[Batch], which spares each row
 // Beam's cost per element.
 func ReadBatches(s beam.Scope, t *Table, request DataRequest, opts ReadOptions) (beam.PCollection, error) {
+	if t == nil {
+		return beam.PCollection{}, errNoTable
+	}
 	s = s.Scope("kiji.ReadBatches")
 	v, err := newView(t.codec, request)
 	if err != nil {

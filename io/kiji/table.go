@@ -19,23 +19,28 @@ type Table struct {
 	store *table.Store
 }
 
-// Open opens the table that uri names, in the store at storeURL; "" is the
+var (
+	errNoTable  = errors.New("the table is nil; get one from kiji.Open")
+	errNoLayout = errors.New("the layout is nil; get one from layout.Parse")
+)
+
+// Open opens the table that uri names, in the store with that URL; "" is the
 // default store. The error for a wrong name wraps [table.ErrNotFound] and lists
 // what exists. Opening and reading change nothing in the store.
-func Open(ctx context.Context, storeURL, uri string) (*Table, error) {
+func Open(ctx context.Context, store, uri string) (*Table, error) {
 	u, err := tableURI(uri)
 	if err != nil {
 		return nil, err
 	}
-	store, err := table.Open(ctx, storeURL)
+	db, err := table.Open(ctx, store)
 	if err != nil {
 		return nil, err
 	}
-	c, err := load(ctx, store, tableRef{Store: store.URL(), Instance: u.Instance, Table: u.Table, Token: rand.Text()[:10]})
+	c, err := load(ctx, db, tableRef{Store: db.URL(), Instance: u.Instance, Table: u.Table, Token: rand.Text()[:10]})
 	if err != nil {
-		return nil, errors.Join(err, store.Close())
+		return nil, errors.Join(err, db.Close())
 	}
-	return &Table{c, store}, nil
+	return &Table{c, db}, nil
 }
 
 func tableURI(uri string) (URI, error) {

@@ -21,22 +21,22 @@ var errRaced = errors.New("someone else changed the layout meanwhile")
 // may carry the current layout_id, as an edited copy of the current layout does.
 // It refuses a schema that could not read the cells which a column may hold.
 // Tables that are already open keep the layout they have.
-func UpdateLayout(ctx context.Context, storeURL, uri string, desc *layout.Desc) (*layout.Layout, error) {
+func UpdateLayout(ctx context.Context, store, uri string, desc *layout.Desc) (next *layout.Layout, err error) {
 	u, err := tableURI(uri)
 	if err != nil {
 		return nil, err
 	}
-	return withStore(ctx, storeURL, func(store *table.Store) (*layout.Layout, error) {
-		instance, err := meta.Open(ctx, store, u.Instance)
-		if err != nil {
-			return nil, err
+	if desc == nil {
+		return nil, errNoLayout
+	}
+	err = withInstance(ctx, store, u.Instance, func(db *table.Store, instance *meta.Instance) error {
+		history, err := instance.Layouts(ctx, db, u.Table, 0)
+		if err == nil {
+			next, err = update(ctx, db, instance, history, desc.Clone())
 		}
-		history, err := instance.Layouts(ctx, store, u.Table, 0)
-		if err != nil {
-			return nil, err
-		}
-		return update(ctx, store, instance, history, desc.Clone())
+		return err
 	})
+	return next, err
 }
 
 func update(ctx context.Context, store *table.Store, instance *meta.Instance, history []*layout.Layout, desc *layout.Desc) (*layout.Layout, error) {

@@ -238,14 +238,14 @@ func TestColumnNameVectors(t *testing.T) {
 		var family, qualifier string
 		l, err := layout.New(vectorDesc(t, v.Layout))
 		if err == nil {
-			family, qualifier, err = l.ToStored(v.Column)
+			family, qualifier, err = toStored(l, v.Column)
 		}
 		if !v.failed(t, err) {
 			equal(t, family+" "+qualifier, v.Family+" "+v.Qualifier)
 		}
 	})
 	eachVector(t, "column_name_decoding", func(t *testing.T, v nameVector) {
-		column, ok := must(layout.New(vectorDesc(t, v.Layout))).FromStored(v.Family, v.Qualifier)
+		column, ok := fromStored(must(layout.New(vectorDesc(t, v.Layout))), v.Family, v.Qualifier)
 		equal(t, ok, v.Error == "")
 		equal(t, column, v.Column)
 	})
@@ -310,4 +310,28 @@ func TestSchemaVectors(t *testing.T) {
 		equal(t, s.String(), v.Text)
 		equal(t, slices.Clone(hash[:]), v.MD5)
 	})
+}
+
+// toStored translates a column as a request does. A bare family gives the prefix
+// of its stored qualifiers.
+func toStored(l *layout.Layout, column string) (family, qualifier string, err error) {
+	name, qualifier := splitName(column)
+	f, err := l.Family(name)
+	if err != nil {
+		return "", "", err
+	}
+	if qualifier == "" {
+		return f.Stored, f.Prefix, nil
+	}
+	_, qualifier, err = (&codec{layout: l}).column(column)
+	return f.Stored, qualifier, err
+}
+
+// fromStored is the inverse of toStored.
+func fromStored(l *layout.Layout, family, qualifier string) (column string, ok bool) {
+	c := storedAs(l, &layout.Column{Family: &layout.Family{Stored: family}, Stored: qualifier})
+	if c == nil {
+		return "", false
+	}
+	return joinName(c.String(), qualifier[len(c.Stored):]), true
 }

@@ -21,9 +21,6 @@ func init() {
 	batch.RegisterMap[*putMapper]()
 }
 
-// counterGroup is the group of this package's counters.
-const counterGroup = "kiji"
-
 // WriteOptions are the options of [Write] and [WriteBatches].
 type WriteOptions struct {
 	// Time is the timestamp of the puts that have none. The default is when the
@@ -52,6 +49,9 @@ func Write(s beam.Scope, t *Table, puts beam.PCollection, opts WriteOptions) err
 
 // WriteBatches is [Write] for a PCollection of *[PutBatch].
 func WriteBatches(s beam.Scope, t *Table, batches beam.PCollection, opts WriteOptions) error {
+	if t == nil {
+		return errNoTable
+	}
 	s = s.Scope("kiji.WriteBatches")
 	mutations, err := batch.Map(s, batches, &putMapper{Table: t.share(), Now: millisOrNow(opts.Time)}, counterGroup, opts.Rejects)
 	if err != nil {

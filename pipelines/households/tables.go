@@ -28,22 +28,22 @@ var layoutJSON []byte
 
 // ownTable opens the tour's Kiji table, and creates it if need be. It refuses a
 // store in which someone else made tables of the tour's names.
-func ownTable(ctx context.Context, storeURL string) (*kiji.Table, error) {
+func ownTable(ctx context.Context, store string) (*kiji.Table, error) {
 	desc, err := layout.Parse("layout.json", layoutJSON)
 	if err != nil {
 		return nil, err
 	}
-	store, err := table.Open(ctx, storeURL)
+	db, err := table.Open(ctx, store)
 	if err != nil {
 		return nil, err
 	}
-	defer store.Close()
-	households, err := kiji.Open(ctx, storeURL, Table)
+	defer db.Close()
+	households, err := kiji.Open(ctx, store, Table)
 	if errors.Is(err, table.ErrNotFound) {
-		if _, err := store.Schema(ctx, RyaPrefix+"spo"); err == nil {
+		if _, err := db.Schema(ctx, RyaPrefix+"spo"); err == nil {
 			return nil, errNotOurs(RyaPrefix + "spo")
 		}
-		return kiji.Create(ctx, storeURL, Table, desc)
+		return kiji.Create(ctx, store, Table, desc)
 	}
 	if err == nil && households.Layout().Desc().Description != desc.Description {
 		return nil, errors.Join(errNotOurs(Table), households.Close())
@@ -56,14 +56,14 @@ func errNotOurs(name string) error {
 }
 
 // dropTables removes what an earlier run stored.
-func dropTables(ctx context.Context, storeURL string) error {
-	households, err := ownTable(ctx, storeURL)
+func dropTables(ctx context.Context, store string) error {
+	households, err := ownTable(ctx, store)
 	if err != nil {
 		return err
 	}
 	defer households.Close()
-	if err := rya.Drop(ctx, storeURL, RyaPrefix); err != nil {
+	if err := rya.Drop(ctx, store, RyaPrefix); err != nil {
 		return err
 	}
-	return kiji.Drop(ctx, storeURL, Table)
+	return kiji.Drop(ctx, store, Table)
 }

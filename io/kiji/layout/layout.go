@@ -194,35 +194,3 @@ func list[T any](items []T, name func(T) string) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-// ToStored translates "family:qualifier" to a stored family and qualifier. For
-// a bare "family" it gives the prefix of the stored qualifiers.
-func (l *Layout) ToStored(column string) (family, qualifier string, err error) {
-	name, qualifier, _ := strings.Cut(column, ":")
-	f, err := l.Family(name)
-	if err != nil {
-		return "", "", err
-	}
-	if qualifier == "" || f.Map != nil {
-		return f.Stored, f.Prefix + qualifier, nil
-	}
-	c, err := l.Column(name, qualifier)
-	if err != nil {
-		return "", "", err
-	}
-	return f.Stored, c.Stored, nil
-}
-
-// FromStored is the inverse of ToStored for the cells that the layout knows.
-func (l *Layout) FromStored(family, qualifier string) (column string, ok bool) {
-	for _, f := range l.families {
-		switch c := f.LookupStored([]byte(qualifier)); {
-		case f.Stored != family || c == nil:
-		case c == f.Map && qualifier != f.Prefix:
-			return f.Name + ":" + qualifier[len(f.Prefix):], true
-		default:
-			return c.String(), true
-		}
-	}
-	return "", false
-}

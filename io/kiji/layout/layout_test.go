@@ -34,11 +34,16 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(l.ToStored("info:nick"))
-	fmt.Println(l.FromStored("B", "C:red"))
+	for _, name := range [][2]string{{"info", "nick"}, {"tags", "red"}} {
+		column, err := l.Column(name[0], name[1])
+		if err != nil {
+			panic(err)
+		}
+		fmt.Println(column, "is stored in", column.Family.Stored, "under", column.Stored)
+	}
 	// Output:
-	// B B:B <nil>
-	// tags:red true
+	// info:name is stored in B under B:B
+	// tags is stored in B under C:
 }
 
 type edit struct{ old, text, want string }
@@ -125,10 +130,13 @@ func FuzzLayout(f *testing.F) {
 		if again, err := build(printed); err != nil || again.Desc().String() != printed {
 			t.Fatalf("%s does not read back: %v", printed, err)
 		}
+		stored := map[[2]string]*layout.Column{}
 		for _, c := range l.Columns() {
-			if name, _ := l.FromStored(c.Family.Stored, c.Stored); name != c.String() {
-				t.Fatalf("%s is stored where %s is", c, name)
+			place := [2]string{c.Family.Stored, c.Stored}
+			if other := stored[place]; other != nil || c.Family.LookupStored([]byte(c.Stored)) != c {
+				t.Fatalf("%s is stored where %v is", c, other)
 			}
+			stored[place] = c
 		}
 	})
 }

@@ -62,7 +62,7 @@ func checkTable[K comparable](ctx context.Context, spec *Spec) error {
 		return err
 	}
 	if t := reflect.TypeFor[K](); t.Kind() != reflect.Struct {
-		if _, err = r.table.ID(components(*new(K))...); err != nil && !strings.Contains(err.Error(), "empty") {
+		if _, err = r.table.ID(components(*new(K))...); err != nil {
 			return errors.Join(fmt.Errorf("a key of type %v is not an id of %s: %w", t, spec.Table, err), r.close())
 		}
 	}

@@ -149,11 +149,7 @@ const patience = 2 * time.Minute
 func (in *Instance) With(use func(context.Context, *table.Store) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	store, err := table.Open(ctx, in.Store)
-	if err == nil {
-		err = errors.Join(use(ctx, store), store.Close())
-	}
-	if err != nil {
+	if err := table.With(ctx, in.Store, func(store *table.Store) error { return use(ctx, store) }); err != nil {
 		return cell.StoreError{Err: err}
 	}
 	return nil
