@@ -25,6 +25,9 @@ type shape struct {
 	heap, direct int
 	// The rest are a task manager's.
 	taskHeap, offHeap, network, managed int
+	// worker, if set, is a binary that the pool has already. A task manager
+	// otherwise serves the staged one, all of it at once from its direct memory.
+	worker string
 }
 
 // A cluster is a standalone Flink session cluster and Beam's job server, each
@@ -86,7 +89,7 @@ func startCluster(t *testing.T, size shape) *cluster {
 	for range size.taskManagers {
 		c.start(size.taskHeap, size.offHeap+size.network, "taskmanager", "--configDir", c.dir)
 	}
-	c.pool = remote.StartPool(t, "")
+	c.pool = remote.StartPool(t, size.worker)
 	await(t, "the cluster to start", func() bool {
 		connection, err := net.Dial("tcp", c.endpoint)
 		return err == nil && connection.Close() == nil && c.overview().Slots == size.taskManagers*size.slots
@@ -134,18 +137,22 @@ func (c *cluster) start(heap, direct int, role string, args ...string) {
 	})
 }
 
+const noJars = "pipeline_resources_detector_factory_class=Node$NoJars"
+
 // flags send a job to the cluster.
 func (c *cluster) flags() []string {
 	return []string{
 		"--runner=flink", "--endpoint=" + c.endpoint, fmt.Sprint("--parallelism=", c.taskManagers*c.slots),
 		"--environment_type=EXTERNAL", "--environment_config=" + c.pool.Address, "--worker_binary=" + remote.Self(c.t),
 		// Without the cache, Flink starts new workers for each stage.
-		"--engine_options=environment_cache_millis=3000,pipeline_resources_detector_factory_class=Node$NoJars",
+		"--engine_options=environment_cache_millis=3000," + noJars,
 	}
 }
 
 type overview struct {
-	Slots int `json:"slots-total"`
+	Slots     int `json:"slots-total"`
+	Running   int `json:"jobs-running"`
+	Cancelled int `json:"jobs-cancelled"`
 }
 
 // overview is zero while the job manager does not answer.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -35,13 +36,13 @@ func (d *digest) Write(p []byte) (int, error) {
 
 // A bigJoin has two inputs of equal size. Each row matches one of the other input.
 type bigJoin struct {
-	root string
-	want digest
+	root, report string
+	want         digest
 }
 
 func newBigJoin(t *testing.T, mebibytes int) *bigJoin {
 	const rowSize, rowsPerFile = 512, 1 << 15
-	j := &bigJoin{root: remote.NewRoot()}
+	j := &bigJoin{root: remote.NewRoot(), report: filepath.Join(t.TempDir(), "report.json")}
 	rows := (mebibytes<<20/(2*rowSize*rowsPerFile) + 1) * rowsPerFile
 	padding := strings.Repeat("x", rowSize-22)
 	value := func(side string, key int) string { return fmt.Sprintf("%s%09d%s", side, key, padding) }
@@ -61,8 +62,8 @@ func newBigJoin(t *testing.T, mebibytes int) *bigJoin {
 
 // start runs the join in the background.
 func (j *bigJoin) start(t *testing.T, flags ...string) (ended <-chan error) {
-	cmd := remote.Command(t, slices.Concat(strings.Fields("join --key 1 --no-header --no-output-header --strategy shuffle --compress zstd"),
-		[]string{j.root + "left", j.root + "right", "--output", j.root + "out"}, flags)...)
+	cmd := remote.Command(t, slices.Concat(strings.Fields("join --key 1 --no-header --no-output-header --compress zstd"),
+		[]string{j.root + "left", j.root + "right", "--output", j.root + "out", "--report", j.report}, flags)...)
 	cmd.Stderr = t.Output()
 	remote.Must(t, cmd.Start())
 	result := make(chan error, 1)
@@ -76,6 +77,10 @@ func (j *bigJoin) check(t *testing.T) {
 	if got.lines != j.want.lines || got.hash != j.want.hash {
 		t.Errorf("got %d lines with hash %x, want %d with %x", got.lines, got.hash, j.want.lines, j.want.hash)
 	}
+	if counters := remote.Reported(t, j.report); counters["RESULTS"] != int64(got.lines) || counters["GROUPS"] != int64(got.lines) {
+		t.Errorf("the counters are %v for %d lines", counters, got.lines)
+	}
+	t.Logf("checked %d lines", got.lines)
 }
 
 // trials are too slow for every run.
@@ -91,7 +96,7 @@ func testKilledWorker(t *testing.T, storage *fakecloud.Storage) {
 	c := startCluster(t, size)
 	j := newBigJoin(t, mebibytes)
 	before := storage.Sent.Load()
-	ended := j.start(t, append(c.flags(), "--split-size=4MiB")...)
+	ended := j.start(t, append(c.flags(), "--strategy=shuffle", "--split-size=4MiB")...)
 	killWhen := func(moment string, reached func() bool) {
 		await(t, moment, func() bool { return len(ended) > 0 || reached() })
 		if len(ended) > 0 {
@@ -107,29 +112,33 @@ func testKilledWorker(t *testing.T, storage *fakecloud.Storage) {
 	t.Logf("%d workers were started", c.pool.Started())
 }
 
+// testBiggerThanMemory runs the join with its default strategy and budget.
 func testBiggerThanMemory(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(5)) // This process holds the input.
-	const worker = 160
-	// Beam queues up to 400 MB of a running bundle's output on the task manager's heap.
-	size := shape{taskManagers: 1, slots: 1, heap: 64, direct: 32, taskHeap: 608, offHeap: 160, network: 16, managed: 48}
+	const worker = 192
+	size := shape{taskManagers: 1, slots: 1, heap: 48, direct: 32, taskHeap: 160, offHeap: 256, network: 16, managed: 48, worker: remote.Self(t)}
 	given := 2*(size.heap+size.direct) + size.taskHeap + size.offHeap + size.network + size.managed + worker
 	t.Logf("Flink and the worker are given %d MiB", given)
 	t.Setenv("GOMEMLIMIT", fmt.Sprint(worker, "MiB"))
 	c := startCluster(t, size)
-	j := newBigJoin(t, 3*given)
+	// No limit covers the processes' code, so the input is three times their resident size too.
+	const code = 350
+	j := newBigJoin(t, 3*(given+code))
 
-	ended := j.start(t, append(c.flags(), "--memory-budget=32MiB")...)
+	start, ended := time.Now(), j.start(t, c.flags()...)
 	workerPeak := 0
 	for len(ended) == 0 {
+		together := 0
 		for _, process := range c.pool.Running() {
-			workerPeak = max(workerPeak, peakMemory(process))
+			together += peakMemory(process)
 		}
+		workerPeak = max(workerPeak, together)
 		time.Sleep(200 * time.Millisecond)
 	}
 	remote.Must(t, <-ended)
+	t.Logf("the job took %v; peak resident MiB: job manager %d, job server %d, task manager %d, workers %d",
+		time.Since(start).Round(time.Second), peakMemory(c.nodes[0]), peakMemory(c.nodes[1]), peakMemory(c.nodes[2]), workerPeak)
 	j.check(t)
-	t.Logf("peak resident MiB: job manager %d, job server %d, task manager %d, worker %d",
-		peakMemory(c.nodes[0]), peakMemory(c.nodes[1]), peakMemory(c.nodes[2]), workerPeak)
 }
 
 // peakMemory is in MiB, and 0 where there is no /proc.

@@ -38,6 +38,9 @@ func (e Engine) cancel(ctx context.Context, client jobpb.JobServiceClient, job S
 	if err == nil {
 		err = e.Cancel(ctx, job)
 	}
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("its end was not confirmed in %v", cancelTimeout)
+	}
 	if err != nil {
 		fmt.Fprintf(status, "job %s may still be running, so check the cluster's dashboard: %v\n", job.id, err)
 	}

@@ -87,6 +87,12 @@ func Counters(t testing.TB, args ...string) map[string]int64 {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.json")
 	Expect(t, slices.Concat(args, []string{"--report", path}), 0)
+	return Reported(t, path)
+}
+
+// Reported returns the counters in a file that --report wrote.
+func Reported(t testing.TB, path string) map[string]int64 {
+	t.Helper()
 	var report struct{ Counters map[string]int64 }
 	Must(t, json.Unmarshal(Read(t, path), &report))
 	return report.Counters
