@@ -54,7 +54,10 @@ func (a *app) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(ctx, a.reportPath, append(data, '\n'))
+	if err := writeFile(ctx, a.reportPath, append(data, '\n')); err != nil {
+		return fmt.Errorf("the job is done and its output is whole, but its report is lost: %w", err)
+	}
+	return nil
 }
 
 func (j jobReport) summarize(w io.Writer) {
