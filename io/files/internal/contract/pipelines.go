@@ -12,6 +12,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/testkit"
 	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/runners/runnertest"
 )
 
 // onRunners gives each runner a folder of its own.
@@ -87,6 +88,9 @@ func testHundredSplits(p place) {
 			p.Errorf("read %d lines, not the %d written", len(got), len(lines))
 		}
 		fetched := p.Fetched() - before
+		if runner == runnertest.Twice {
+			fetched /= 2
+		}
 		p.Logf("fetched %d bytes for a file of %d", fetched, file.Size)
 		if fetched < file.Size || fetched > file.Size*11/10 {
 			p.Error("want the file's size, and at most a tenth more")
