@@ -7,6 +7,7 @@ package jsonld
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -16,7 +17,7 @@ import (
 
 	"github.com/piprate/json-gold/ld"
 
-	"github.com/sheaf/sheaf/io/rdf/internal/jsonscan"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 )
@@ -60,49 +61,41 @@ func (e *expander) iri(iri string) string {
 	})
 }
 
-func (e *expander) decode(doc *jsonscan.Document) (any, error) {
-	e.noteEscapes(doc.Bytes())
-	return doc.Value(func(key string, value any) any {
-		e.hasKeywords = e.hasKeywords || strings.HasPrefix(key, "@")
-		e.likeRDFJSON = e.likeRDFJSON || key == "type" && (value == "uri" || value == "literal" || value == "bnode")
-		if tag, ok := value.(string); ok && key == "@language" {
-			e.tags[strings.ToLower(tag)] = tag
+// expand passes the document's expanded nodes to emit, a piece at a time.
+func (e *expander) expand(root jsondoc.Value, text []byte, base string, emit func(nodes []any) error) error {
+	if root.Kind() != jsondoc.Object && root.Kind() != jsondoc.Array {
+		return &parse.Error{Line: int64(root.Line()), Err: errors.New("a JSON-LD document is an object or an array")}
+	}
+	e.noteEscapes(text)
+	count := 0
+	err := e.eachPiece(root, func(piece any) error {
+		nodes, err := e.expandPiece(piece, base)
+		switch count += len(nodes); {
+		case err != nil:
+			return &parse.Error{Err: err}
+		case e.likeRDFJSON && !e.hasKeywords: // it would pass, with another meaning
+			return &parse.Error{Err: errors.New("this is RDF/JSON, not JSON-LD (read it with --from rdfjson)")}
 		}
-		if n, ok := value.(interface{ Float64() (float64, error) }); ok && key == "@version" {
-			value, _ = n.Float64()
-		}
-		return value
+		return emit(nodes)
 	})
+	if err == nil && count == 0 && !e.hasKeywords && bytes.ContainsRune(text, ':') {
+		return &parse.Error{Err: errors.New("this is JSON with no @context, so none of it is RDF")}
+	}
+	return err
 }
 
-func (e *expander) expand(doc *jsonscan.Document, base string) (nodes []any, err error) {
-	input, err := e.decode(doc)
-	switch input.(type) {
-	case map[string]any, []any:
-	default:
-		err = doc.Errorf("a JSON-LD document is an object or an array")
-	}
-	if err != nil {
-		return nil, err
-	}
+func (e *expander) expandPiece(piece any, base string) (nodes []any, err error) {
 	defer func() { // json-gold panics on some values of the wrong type
 		if cause := recover(); cause != nil {
-			err = &parse.Error{Err: fmt.Errorf("bad JSON-LD: %v", cause)}
+			err = fmt.Errorf("bad JSON-LD: %v", cause)
 		}
 	}()
 	options := ld.NewJsonLdOptions(base)
 	options.DocumentLoader = e
-	switch nodes, err = ld.NewJsonLdProcessor().Expand(input, options); {
-	case e.loadErr != nil:
-		return nil, &parse.Error{Err: e.loadErr}
-	case err != nil:
-		return nil, &parse.Error{Err: fmt.Errorf("bad JSON-LD: %w", err)}
-	case e.likeRDFJSON && !e.hasKeywords: // it would pass, with another meaning
-		return nil, &parse.Error{Err: errors.New("this is RDF/JSON, not JSON-LD (read it with --from rdfjson)")}
-	case len(nodes) == 0 && !e.hasKeywords && bytes.ContainsRune(doc.Bytes(), ':'):
-		return nil, &parse.Error{Err: errors.New("this is JSON with no @context, so none of it is RDF")}
+	if nodes, err = ld.NewJsonLdProcessor().Expand(piece, options); err != nil {
+		err = fmt.Errorf("bad JSON-LD: %w", err)
 	}
-	return nodes, nil
+	return nodes, cmp.Or(e.loadErr, err)
 }
 
 // LoadDocument gives json-gold a context from the user's mapping, and no other.
@@ -115,9 +108,9 @@ func (e *expander) LoadDocument(url string) (*ld.RemoteDocument, error) {
 		e.loadErr = fmt.Errorf("context %s includes itself", lex.Quote(url))
 	case e.loaded[url] == nil:
 		remote := &ld.RemoteDocument{DocumentURL: url}
-		doc, err := jsonscan.Read(bytes.NewReader(text))
-		if err == nil {
-			remote.Document, err = e.decode(doc)
+		root, _, err := parse.ReadJSON(bytes.NewReader(text))
+		if e.noteEscapes(text); err == nil {
+			remote.Document, err = e.decode(root)
 		}
 		if e.loaded[url] = remote; err != nil {
 			e.loadErr = fmt.Errorf("context %s: %w", lex.Quote(url), err)

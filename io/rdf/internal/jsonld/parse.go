@@ -14,7 +14,6 @@ import (
 
 	"github.com/piprate/json-gold/ld"
 
-	"github.com/sheaf/sheaf/io/rdf/internal/jsonscan"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
@@ -31,17 +30,17 @@ type walker struct {
 
 // Parse reads a JSON-LD document. Its statements have no lines.
 func Parse(r io.Reader, c *parse.Config) error {
-	doc, err := jsonscan.Read(r)
+	root, in, err := parse.ReadJSON(r)
 	if err != nil {
 		return err
 	}
 	w := walker{expander: newExpander(c), out: parse.NewOutput(c)}
-	nodes, err := w.expand(doc, c.Base)
+	err = w.expand(root, in.Buf, c.Base, func(nodes []any) error {
+		w.nodes(nodes, term.Term{})
+		return w.err
+	})
 	if err != nil {
 		return err
-	}
-	if w.nodes(nodes, term.Term{}); w.err != nil {
-		return w.err
 	}
 	return w.out.Flush()
 }

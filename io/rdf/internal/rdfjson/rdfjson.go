@@ -2,20 +2,19 @@
 package rdfjson
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/sheaf/sheaf/io/rdf/internal/jsonscan"
+	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
 type parser struct {
-	json *jsonscan.Document
+	in   *parse.Input
 	out  parse.Output
 	base parse.Base
 }
@@ -26,37 +25,44 @@ func Parse(r io.Reader, c *parse.Config) (err error) {
 	if p.base, err = parse.NewBase(c.Base); err != nil {
 		return err
 	}
-	if p.json, err = jsonscan.Read(r); err != nil {
+	var root jsondoc.Value
+	if root, p.in, err = parse.ReadJSON(r); err != nil {
 		return err
 	}
-	if err := p.open('{', "an object of subjects"); err != nil {
+	if err := expect(root, jsondoc.Object, "an object of subjects"); err != nil {
 		return err
 	}
-	if err := p.json.Members(p.subject); err != nil {
-		return err
+	for subject, predicates := range root.Members() {
+		if err := p.subject(p.resource(subject.Text()), predicates); err != nil {
+			return err
+		}
 	}
 	return p.out.Flush()
 }
 
-func (p *parser) open(delimiter json.Delim, what string) error {
-	if token, err := p.json.Token(); err != nil || token != delimiter {
-		return p.json.Errorf("expected %s: this is not RDF/JSON", what)
+func expect(v jsondoc.Value, kind jsondoc.Kind, what string) error {
+	if v.Kind() != kind {
+		return &parse.Error{Line: int64(v.Line()), Err: fmt.Errorf("expected %s: this is not RDF/JSON", what)}
 	}
 	return nil
 }
 
-func (p *parser) subject(subject string) error {
-	if err := p.open('{', "an object of predicates"); err != nil {
+func (p *parser) subject(subject term.Term, predicates jsondoc.Value) error {
+	if err := expect(predicates, jsondoc.Object, "an object of predicates"); err != nil {
 		return err
 	}
-	return p.json.Members(func(predicate string) error {
-		if err := p.open('[', "an array of objects"); err != nil {
+	for predicate, objects := range predicates.Members() {
+		if err := expect(objects, jsondoc.Array, "an array of objects"); err != nil {
 			return err
 		}
-		return p.json.Items(func() error {
-			return p.object(term.Statement{Subject: p.resource(subject), Predicate: p.resource(predicate)})
-		})
-	})
+		s := term.Statement{Subject: subject, Predicate: p.resource(predicate.Text())}
+		for _, object := range objects.Items() {
+			if err := p.object(s, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (p *parser) resource(name string) term.Term {
@@ -66,56 +72,66 @@ func (p *parser) resource(name string) term.Term {
 	return term.IRI(p.base.Resolve(name))
 }
 
-func (p *parser) object(s term.Statement) error {
-	value, err := p.json.Value(nil)
-	if err != nil {
-		return err
+func (p *parser) object(s term.Statement, object jsondoc.Value) error {
+	last, members := object, map[string]jsondoc.Value{}
+	if object.Kind() == jsondoc.Object {
+		for key, value := range object.Members() {
+			if _, repeated := members[key.Text()]; repeated {
+				return parse.RepeatedKey(key)
+			}
+			last, members[key.Text()] = value, value
+		}
 	}
-	object, _ := value.(map[string]any)
-	graphs, err := p.graphs(object)
+	line := func() int64 { return p.in.Line(last.Offset()) }
+	graphs, err := p.graphs(members)
 	if err == nil {
-		s.Object, err = p.term(object)
+		s.Object, err = p.term(members)
 	}
 	if err != nil {
-		text, _ := json.Marshal(value)
-		return p.out.Reject(&parse.Error{Line: p.json.Line(), Text: fmt.Sprintf("%v %v %s", s.Subject, s.Predicate, text), Err: err})
+		text := fmt.Sprintf("%v %v %s", s.Subject, s.Predicate, object.AppendCompact(nil, nil))
+		return p.out.Reject(&parse.Error{Line: line(), Text: text, Err: err})
 	}
 	for _, s.Graph = range graphs {
-		if err := p.out.Add(&s, p.json.Line); err != nil {
+		if err := p.out.Add(&s, line); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+var errGraphs = errors.New(`"graphs" must be an array of strings and nulls`)
+
 // graphs returns the graphs that hold a statement. A null is the default graph.
-func (p *parser) graphs(object map[string]any) ([]term.Term, error) {
-	names, isArray := object["graphs"].([]any)
-	graphs := make([]term.Term, max(1, len(names)))
-	for i, name := range names {
-		if text, ok := name.(string); ok {
-			graphs[i] = p.resource(text)
-		} else if name != nil {
-			isArray = false
-		}
+func (p *parser) graphs(members map[string]jsondoc.Value) ([]term.Term, error) {
+	names, ok := members["graphs"]
+	switch {
+	case !ok || names.Kind() == jsondoc.Null:
+		return []term.Term{{}}, nil
+	case names.Kind() != jsondoc.Array:
+		return nil, errGraphs
 	}
-	if !isArray && object["graphs"] != nil {
-		return nil, errors.New(`"graphs" must be an array of strings and nulls`)
+	graphs := make([]term.Term, max(1, names.Len()))
+	for i, name := range names.Items() {
+		if name.Kind() == jsondoc.String {
+			graphs[i] = p.resource(name.Text())
+		} else if name.Kind() != jsondoc.Null {
+			return nil, errGraphs
+		}
 	}
 	return graphs, nil
 }
 
-func (p *parser) term(object map[string]any) (t term.Term, err error) {
-	for key, value := range object {
+func (p *parser) term(members map[string]jsondoc.Value) (t term.Term, err error) {
+	texts := map[string]string{}
+	for key, value := range members {
 		known := key == "type" || key == "value" || key == "lang" || key == "datatype"
-		if _, isString := value.(string); key != "graphs" && (!known || !isString) {
+		if key != "graphs" && (!known || value.Kind() != jsondoc.String) {
 			return t, errors.New(`an object may have only "graphs" and the strings "type", "value", "lang" and "datatype"`)
 		}
+		texts[key] = value.Text()
 	}
-	kind, _ := object["type"].(string)
-	language, _ := object["lang"].(string)
-	datatype, _ := object["datatype"].(string)
-	switch value, ok := object["value"].(string); {
+	kind, language, datatype := texts["type"], texts["lang"], texts["datatype"]
+	switch value, ok := texts["value"]; {
 	case !ok:
 		return t, errors.New(`expected an object with a "type" and a "value"`)
 	case kind == "uri":
