@@ -27,11 +27,7 @@ type RDFConvert struct {
 
 // Build adds the job to a pipeline.
 func (c RDFConvert) Build(s beam.Scope) error {
-	batches, err := rdf.ReadBatches(s, c.Inputs, c.Read)
-	if err != nil {
-		return err
-	}
-	return rdf.WriteBatches(s, batches, c.Output, c.Write)
+	return rdf.Convert(s, c.Inputs, c.Output, c.Read, c.Write)
 }
 
 // RDFCount validates RDF files and writes the number of their statements, as one

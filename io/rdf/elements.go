@@ -4,6 +4,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
 
@@ -38,7 +39,7 @@ func (p *packer) Add(s term.Statement) (bool, error) {
 
 func (p *packer) Take() (full term.Batch) {
 	if full, p.batch = p.batch, (term.Batch{}); full.Size() >= batch.TargetSize {
-		p.batch.Grow(batch.TargetSize + batch.TargetSize/16)
+		p.batch.Data = spare.Get(batch.TargetSize + batch.TargetSize/16)
 	}
 	return full
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/rdf/internal/codec"
 	"github.com/sheaf/sheaf/io/rdf/internal/ntriples"
@@ -41,7 +42,7 @@ func (s *sharedBatch) add(b term.Batch, out *results) error {
 		}
 	}
 	if s.batch.Len() == 0 {
-		s.batch.Grow(batch.TargetSize)
+		s.batch.Data = spare.Get(batch.TargetSize)
 	}
 	s.batch.Extend(b)
 	return nil

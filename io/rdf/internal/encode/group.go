@@ -1,6 +1,9 @@
 package encode
 
-import "github.com/sheaf/sheaf/io/rdf/term"
+import (
+	"github.com/sheaf/sheaf/internal/spare"
+	"github.com/sheaf/sheaf/io/rdf/term"
+)
 
 const (
 	// groupSize is large because each chunk of Turtle repeats its prefixes.
@@ -16,7 +19,7 @@ type Grouper struct {
 	lastAdd int // where in pending the latest batch begins
 }
 
-// Add takes the next batch. It may return one that is ready; otherwise the
+// Add copies the next batch. It may return one that is ready; otherwise the
 // result is empty.
 func (g *Grouper) Add(b term.Batch) (ready term.Batch) {
 	if g.pending.Size() >= groupSize {
@@ -29,7 +32,7 @@ func (g *Grouper) Add(b term.Batch) (ready term.Batch) {
 		g.append(head)
 		if b.Count > 0 || g.pending.Size() >= maxGroupSize {
 			ready = g.Take()
-			g.pending.Grow(groupSize + groupSize/2)
+			g.pending.Data = spare.Get(groupSize + groupSize/2)
 		}
 	}
 	g.append(b)

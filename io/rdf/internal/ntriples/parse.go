@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
@@ -43,7 +44,9 @@ func Parse(r io.Reader, quads bool, c *parse.Config) error {
 func ParseLines(b []byte, line int64, quads bool, c *parse.Config) (term.Batch, error) {
 	p := parser{quads: quads, Scanner: lex.Scanner{JoinSurrogates: true, BlankPrefix: c.Scope.Prefix()}}
 	batch := parse.NewOutput(c).Batch
-	batch.Grow(len(b) + len(b)/32)
+	if size := len(b) + len(b)/32; cap(batch.Data) < size {
+		batch.Data = spare.Get(size)
+	}
 	for i := 0; i < len(b); i++ {
 		start := i
 		if b[i] == parse.BOM[0] && bytes.HasPrefix(b[i:], []byte(parse.BOM)) {

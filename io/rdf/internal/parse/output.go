@@ -3,6 +3,7 @@ package parse
 import (
 	"slices"
 
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/term"
@@ -40,7 +41,7 @@ func (o *Output) Flush() error {
 	}
 	batch, next := o.Batch, term.Batch{Prefixes: o.Batch.Prefixes}
 	if o.Full() {
-		next.Grow(BatchSize + 16<<10)
+		next.Data = spare.Get(BatchSize + 16<<10)
 	}
 	o.Batch, batch.Prefixes = next, slices.Clip(batch.Prefixes)
 	return o.Emit(batch)
