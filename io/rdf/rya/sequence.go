@@ -30,7 +30,7 @@ func init() {
 
 // ReadSequenceFiles returns a PCollection of the [term.Statement]s in SequenceFiles
 // whose values, or else whose keys, are RyaStatementWritables. Visibility is passed
-// on, not enforced.
+// on, not enforced. It counts [CounterStatementsRead].
 func ReadSequenceFiles(s beam.Scope, patterns []string, opts files.ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("rya.ReadSequenceFiles")
 	batches, err := ReadSequenceFileBatches(s, patterns, opts)

@@ -141,3 +141,20 @@ func TestFailedMergeLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestClosingDoesNotRepeatACancelledRewrite(t *testing.T) {
+	s, err := open(t.TempDir(), vfs.Default)
+	must(t, err)
+	must(t, s.CreateTable(t.Context(), schemaOf("t"), nil))
+	w := s.NewWriter()
+	must(t, w.Write(t.Context(), noise("t", 1, map[string]string{})), w.Flush(t.Context()), w.Close())
+	// Forgetting its settled size makes the table due for a rewrite.
+	must(t, s.publish(func(c *catalog) { c.Tables["t"] = tableInfo{ID: c.LastID, Families: c.Tables["t"].Families} }))
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	s.tidy(cancelled, "t", noLoad, anyDepth)
+	staged := s.staged.Load()
+	if must(t, s.Close()); s.staged.Load() != staged {
+		t.Error("closing rewrote the table")
+	}
+}

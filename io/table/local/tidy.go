@@ -26,7 +26,7 @@ const (
 	// maxDepth bounds what many jobs in a row can add to the cost of a read. It
 	// applies when the store closes: any sooner, and one job of many commits
 	// would take time that grows with the square of its size.
-	maxDepth = 32
+	maxDepth = 64
 	anyDepth = math.MaxInt
 )
 
@@ -76,6 +76,7 @@ func (s *store) tidy(ctx context.Context, name string, beforeLoad int64, depth i
 	}
 	if mostlyNew := beforeLoad <= now.Bytes/3; !mostlyNew || now.depth > depth {
 		if s.rewrite(ctx, name, t) != nil {
+			delete(s.touched, name) // or closing would try again, even after Ctrl-C
 			return
 		}
 		if now, err = s.footprint(t); err != nil {

@@ -149,6 +149,8 @@ func appendLexical(dst []byte, marker byte, data string) ([]byte, bool) {
 }
 
 // appendJavaFloat lays the shortest digits of f out as Java does: 1.0, 0.001, 1.0E-4.
+// It differs from java.AppendFloat for the least subnormals, and cannot change:
+// a stored cell has no Original if its literal was spelled this way.
 func appendJavaFloat(dst []byte, f float64, bitSize int) []byte {
 	abs := math.Abs(f)
 	switch {
