@@ -32,30 +32,34 @@ func Register[C Combiner[K, O], K, O any]() {
 // For each key it calls the combiner once for each tuple in the cross product
 // of the sources that have the key. That is a full outer join: a combiner that
 // wants an inner join skips the tuples that lack a source.
-func Tagged[C Combiner[K, O], K, O any](s beam.Scope, combiner C, sources []Source, opts Options) (none beam.PCollection, err error) {
-	defer named("join.Tagged", &err)
+func Tagged[C Combiner[K, O], K, O any](s beam.Scope, combiner C, sources []Source, opts Options) (beam.PCollection, error) {
 	s = s.Scope("join.Tagged")
+	sources = slices.Clone(sources)
+	sc, err := keySources[C, K, O](s, combiner, sources)
+	if err != nil {
+		return beam.PCollection{}, fmt.Errorf("join.Tagged: %w", err)
+	}
+	return run(s, kernel.Full, sc, sources, &taggedLogic[C, K, O]{combiner, sc}, reflect.TypeFor[O](), opts)
+}
+
+// keySources checks the sources, and gives keys to those that hold plain values.
+func keySources[C Combiner[K, O], K, O any](s beam.Scope, combiner C, sources []Source) (schema, error) {
 	if err := checkCombiner[C, K, O](combiner); err != nil {
-		return none, err
+		return schema{}, err
 	}
 	if len(sources) == 0 {
-		return none, errors.New("there are no sources")
+		return schema{}, errors.New("there are no sources")
 	}
-	sources = slices.Clone(sources)
 	for i, src := range sources {
 		if slices.ContainsFunc(sources[:i], func(earlier Source) bool { return earlier.tag == src.tag }) {
-			return none, fmt.Errorf("two sources have the tag %q", src.tag)
+			return schema{}, fmt.Errorf("two sources have the tag %q", src.tag)
 		}
 		if _, keyer := any(combiner).(Keyer[K]); keyer && src.col.IsValid() && !typex.IsKV(src.col.Type()) {
 			fn := &keyFn[C, K]{Combiner: combiner, Tag: src.tag, Namespace: tally.NewNamespace(engine.Group)}
 			sources[i].col = beam.ParDo(s.Scope(src.tag), fn, src.col, beam.TypeDefinition{Var: beam.XType, T: reflect.TypeFor[K]()})
 		}
 	}
-	sc, err := newSchema(reflect.TypeFor[K](), sources)
-	if err != nil {
-		return none, err
-	}
-	return run(s, kernel.Full, sc, sources, &taggedLogic[C, K, O]{combiner, sc}, reflect.TypeFor[O](), opts)
+	return newSchema(reflect.TypeFor[K](), sources)
 }
 
 func checkCombiner[C Combiner[K, O], K, O any](combiner C) error {

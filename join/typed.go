@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -66,32 +67,25 @@ func Anti(s beam.Scope, left, right beam.PCollection, opts Options) (beam.PColle
 	return filter(s, "join.Anti", kernel.Anti, left, right, opts)
 }
 
-// named prefixes an error with the name of the transform.
-func named(name string, err *error) {
-	if *err != nil {
-		*err = fmt.Errorf("%s: %w", name, *err)
+func pairs[L, R any](s beam.Scope, name string, kind kernel.Kind, left, right beam.PCollection, opts Options) (beam.PCollection, error) {
+	sources := []Source{newSource[L]("left", left), newSource[R]("right", right)}
+	sc, err := pairSchema[L, R](sources)
+	if err != nil {
+		return beam.PCollection{}, fmt.Errorf("%s: %w", name, err)
 	}
+	return run(s.Scope(name), kind, sc, sources, &pairLogic[L, R]{sc}, reflect.TypeFor[Pair[L, R]](), opts)
 }
 
-func pairs[L, R any](s beam.Scope, name string, kind kernel.Kind, left, right beam.PCollection, opts Options) (none beam.PCollection, err error) {
-	defer named(name, &err)
-	key, _, err := kvTypes("left", left)
+func pairSchema[L, R any](sources []Source) (schema, error) {
+	key, _, err := kvTypes("left", sources[0].col)
 	if err != nil {
-		return none, err
+		return schema{}, err
 	}
 	if !engine.Registered[*pairLogic[L, R]]() {
-		return none, fmt.Errorf("call join.RegisterPair[%v, %v]() in an init function", reflect.TypeFor[L](), reflect.TypeFor[R]())
+		return schema{}, fmt.Errorf("call join.RegisterPair[%v, %v]() in an init function", reflect.TypeFor[L](), reflect.TypeFor[R]())
 	}
-	sources := []Source{newSource[L]("left", left), newSource[R]("right", right)}
 	sc, err := newSchema(key, sources)
-	if err != nil {
-		return none, err
-	}
-	result := reflect.TypeFor[Pair[L, R]]()
-	if err := checkElement(result); err != nil {
-		return none, err
-	}
-	return run(s.Scope(name), kind, sc, sources, &pairLogic[L, R]{sc}, result, opts)
+	return sc, cmp.Or(err, checkElement(reflect.TypeFor[Pair[L, R]]()))
 }
 
 type pairLogic[L, R any] struct{ Schema schema }
@@ -110,20 +104,16 @@ func (l *pairLogic[L, R]) NewJoiner(context.Context, *engine.Output) (engine.Joi
 	})
 }
 
-func filter(s beam.Scope, name string, kind kernel.Kind, left, right beam.PCollection, opts Options) (none beam.PCollection, err error) {
-	defer named(name, &err)
-	key, leftValue, err := kvTypes("left", left)
-	if err != nil {
-		return none, err
-	}
-	_, rightValue, err := kvTypes("right", right)
-	if err != nil {
-		return none, err
-	}
+func filter(s beam.Scope, name string, kind kernel.Kind, left, right beam.PCollection, opts Options) (beam.PCollection, error) {
+	key, leftValue, leftErr := kvTypes("left", left)
+	_, rightValue, rightErr := kvTypes("right", right)
 	sources := []Source{{"left", left, leftValue}, {"right", right, rightValue}}
-	sc, err := newSchema(key, sources)
+	sc, err := schema{}, cmp.Or(leftErr, rightErr)
+	if err == nil {
+		sc, err = newSchema(key, sources)
+	}
 	if err != nil {
-		return none, err
+		return beam.PCollection{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return run(s.Scope(name), kind, sc, sources, &filterLogic{sc}, leftValue, opts)
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/twmb/avro"
-
-	"github.com/sheaf/sheaf/io/files/avrofile"
 )
 
 // avroName replaces what Avro does not allow in a name.
@@ -71,7 +69,7 @@ func (t *table) fieldTypes() ([]*avro.Schema, error) {
 	if t.Format != Avro {
 		return types, nil
 	}
-	schema, err := avrofile.Parse(t.AvroSchema)
+	schema, err := avro.Parse(t.AvroSchema, avro.WithLaxNames(nil))
 	if err != nil {
 		return nil, err
 	}

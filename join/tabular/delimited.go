@@ -14,7 +14,7 @@ import (
 // findHeader takes the columns from the first file that has any rows.
 func (t *table) findHeader(ctx context.Context, in Input) error {
 	if in.Format != "" && t.Text.Dialect == (delimited.Dialect{}) {
-		t.Text.Dialect = csvfile.DialectOf("." + string(t.Format))
+		t.Text.Dialect = t.Format.dialect()
 	}
 	t.Text.Want = nil
 	for _, name := range in.Key {

@@ -130,12 +130,7 @@ func (l *layout) tellApart(tables []*table) {
 // isDelimited reports whether a key's piece of a row is also fit to be shuffled by.
 func (l *layout) isDelimited() bool { return l.Format == CSV || l.Format == TSV }
 
-func (l *layout) dialect() delimited.Dialect {
-	if l.Format == CSV {
-		return delimited.CSV
-	}
-	return delimited.TSV
-}
+func (l *layout) dialect() delimited.Dialect { return l.Format.dialect() }
 
 // keepsUnkeyed reports whether a side's rows that match nothing are written.
 func (l *layout) keepsUnkeyed(source int) bool {

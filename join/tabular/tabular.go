@@ -11,80 +11,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/join"
 	"github.com/sheaf/sheaf/join/internal/engine"
-	"github.com/sheaf/sheaf/join/internal/kernel"
 )
-
-// Kind says which keys a join keeps.
-type Kind string
-
-// The kinds of join, for two or more inputs.
-const (
-	Inner Kind = "inner" // keys that every input has
-	Left  Kind = "left"  // keys that the first input has
-	Right Kind = "right" // keys that the last input has
-	Full  Kind = "full"  // all keys
-	Semi  Kind = "semi"  // the first input's rows whose key every other input has
-	Anti  Kind = "anti"  // the first input's rows whose key no other input has
-)
-
-var kinds = map[Kind]kernel.Kind{
-	Inner: kernel.Inner, Left: kernel.Left, Right: kernel.Right, Full: kernel.Full, Semi: kernel.Semi, Anti: kernel.Anti,
-}
-
-// ParseKind returns the kind with a name.
-func ParseKind(name string) (Kind, error) {
-	kind := Kind(strings.ToLower(name))
-	if _, ok := kinds[kind]; !ok {
-		return "", fmt.Errorf("unknown kind %q; use inner, left, right, full, semi or anti", name)
-	}
-	return kind, nil
-}
-
-// Format is a format of files.
-type Format string
-
-// The formats. Each is named by its usual extension.
-const (
-	CSV          Format = "csv"
-	TSV          Format = "tsv"
-	JSONLines    Format = "jsonl"
-	Avro         Format = "avro"
-	SequenceFile Format = "seq"
-)
-
-var formats = map[string]Format{
-	"csv": CSV, "tsv": TSV, "tab": TSV, "jsonl": JSONLines, "ndjson": JSONLines, "json": JSONLines,
-	"avro": Avro, "seq": SequenceFile, "sequencefile": SequenceFile,
-}
-
-// ParseFormat returns the format with a name. The empty name gives the empty
-// Format, which stands for the default.
-func ParseFormat(name string) (Format, error) {
-	format, ok := formats[strings.ToLower(name)]
-	if !ok && name != "" {
-		return "", fmt.Errorf("unknown format %q; use csv, tsv, jsonl, avro or seq", name)
-	}
-	return format, nil
-}
-
-func formatOfPath(name string) Format { return formats[strings.TrimPrefix(files.Extension(name), ".")] }
-
-// compressed reports whether a path ends in a compression's extension.
-func compressed(name string) bool {
-	return files.Extension(name) != strings.ToLower(path.Ext(vfs.Base(name)))
-}
 
 // Input is one side of a join.
 type Input struct {
@@ -158,22 +94,23 @@ func Join(s beam.Scope, inputs []Input, output string, opts Options) error {
 		return err
 	}
 
-	var parcels, written []beam.PCollection
-	for i, t := range tables {
-		s := s.Scope(fmt.Sprint("Input", i+1))
-		batches, err := files.Read(s, t.files, &rowFormat{Table: t.shape, Layout: layout, Source: i}, engine.Group,
-			files.ReadOptions{SplitSize: opts.SplitSize, Rejects: opts.Join.Rejects})
+	var written []beam.PCollection
+	read := func(i int, ready func() beam.PCollection) (batches beam.PCollection, err error) {
+		s, t := s.Scope(fmt.Sprint("Input", i+1)), tables[i]
+		rows, how := &rowFormat{Table: t.shape, Layout: layout, Source: i}, files.ReadOptions{SplitSize: opts.SplitSize, Rejects: opts.Join.Rejects}
+		if ready == nil {
+			batches, err = files.Read(s, t.files, rows, engine.Group, how)
+		} else {
+			batches, err = files.ReadAfter(s, ready(), t.files, rows, engine.Group, how)
+		}
 		if err != nil {
-			return err
+			return batches, err
 		}
 		keyed, unkeyed := beam.ParDo2(s, &sortFn{}, batches)
-		partitioned, err := engine.Partition(s, plan, i, keyed)
-		if err != nil {
-			return err
-		}
-		parcels, written = append(parcels, partitioned), append(written, unkeyed)
+		written = append(written, unkeyed)
+		return engine.Partition(s, plan, i, keyed)
 	}
-	joined, err := engine.Join(s, plan, parcels, &rowLogic{layout}, reflect.TypeFor[bool](), reflect.TypeFor[[]byte](), opts.Join.Rejects)
+	joined, err := engine.Join(s, plan, read, &rowLogic{layout}, reflect.TypeFor[bool](), reflect.TypeFor[[]byte](), opts.Join.Rejects)
 	if err != nil {
 		return err
 	}
@@ -212,19 +149,19 @@ func openTables(ctx context.Context, inputs []Input) ([]*table, error) {
 func newPlan(tables []*table, l *layout, opts join.Options) (engine.Plan, error) {
 	var names []string
 	var sizes []int64
-	var least int64
-	for i, t := range tables {
-		stored, expanded := t.size()
+	for _, t := range tables {
+		_, expanded := t.size()
 		names, sizes = append(names, t.Name), append(sizes, expanded)
-		// Text stays about as large; JSON sheds its names, and a filter its values.
-		if i < l.Written && t.Format != JSONLines {
-			least += stored
-		}
 	}
 	if opts.Sizes == nil {
 		opts.Sizes = sizes
 	}
 	plan, err := engine.NewPlan(l.Kind, names, false, engine.Options(opts))
-	plan.Least = least
+	for i, t := range tables[:l.Written] {
+		// Text stays about as large; JSON sheds its names, and a filter its values.
+		if stored, _ := t.size(); t.Format != JSONLines && !plan.Streams(i) {
+			plan.Least += stored
+		}
+	}
 	return plan, err
 }

@@ -241,3 +241,12 @@ func TestAnExpandedGlobIsRefusedAtOnce(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAKeyMatchesHoweverItIsQuoted(t *testing.T) {
+	dir := t.TempDir()
+	bare := write(t, dir, "bare.csv", "id,a\nx,1\n6\" nail,2\ny\rz,3\n")
+	quoted := write(t, dir, "quoted.csv", "id,b\n\"x\",4\n\"6\"\" nail\",5\n\"y\rz\",6\n")
+	if _, result := run(t, "direct", "out.csv", inputs("id", bare, quoted), tabular.Options{}); result.Counter("RESULTS") != 3 {
+		t.Errorf("got %v", result.Counters)
+	}
+}

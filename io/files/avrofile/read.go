@@ -8,20 +8,17 @@ package avrofile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"reflect"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/twmb/avro"
 
 	"github.com/sheaf/sheaf/internal/batch"
-	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
+	"github.com/sheaf/sheaf/io/files/internal/typed"
 )
 
 func init() { files.RegisterFormat[rawFormat]() }
@@ -36,17 +33,8 @@ const (
 
 // Register makes T usable with [Read] and [Write]. Call it from init.
 func Register[T any]() {
-	files.RegisterFormat[typedFormat[T]]()
-	batch.RegisterUnpack[*unpacker[T]]()
+	typed.Register[typedFormat[T]]()
 	batch.RegisterPack[*packer[T]]()
-}
-
-// needsRegister says what to do about a type that was not registered.
-func needsRegister[T any](err error) error {
-	if errors.Is(err, travel.ErrUnregistered) {
-		return fmt.Errorf("%v is not registered: call avrofile.Register[%[1]v]() from init", reflect.TypeFor[T]())
-	}
-	return err
 }
 
 // KeyValue is a record of Hadoop's AvroKeyValueOutputFormat, or an older Pair.
@@ -75,22 +63,15 @@ type ReadOptions struct {
 func Read[T any](s beam.Scope, patterns []string, opts ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("avrofile.Read")
 	if opts.Schema != "" {
-		if _, err := Parse(opts.Schema); err != nil {
+		if _, err := parse(opts.Schema); err != nil {
 			return beam.PCollection{}, err
 		}
-	}
-	if err := travel.CheckElement(reflect.TypeFor[T]()); err != nil {
-		return beam.PCollection{}, needsRegister[T](err)
 	}
 	inputs, err := files.Match(context.Background(), patterns...)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	decoded, err := files.Read(s, inputs, typedFormat[T]{Schema: opts.Schema}, group, opts.ReadOptions)
-	if err != nil {
-		return decoded, needsRegister[T](err)
-	}
-	return batch.Unpack(s, decoded, &unpacker[T]{})
+	return typed.Read(s, inputs, typedFormat[T]{Schema: opts.Schema}, group, opts.ReadOptions)
 }
 
 // ReadBatches returns a PCollection of [Batch], each in its own file's schema.
@@ -142,18 +123,15 @@ func (rawFormat) Read(_ context.Context, split *files.Split[Batch]) error {
 	})
 }
 
-// decoded carries records from the pool to the next DoFn.
-type decoded[T any] struct{ Records []T }
-
 type typedFormat[T any] struct{ Schema string }
 
 func (typedFormat[T]) Splittable(files.File) bool { return true }
 
-func (f typedFormat[T]) Read(_ context.Context, split *files.Split[decoded[T]]) error {
-	return ReadSplit(split, func(h container.Header) (Decoder[decoded[T]], error) {
-		schema, err := Resolve(h.Schema, f.Schema)
+func (f typedFormat[T]) Read(_ context.Context, split *files.Split[typed.Batch[T]]) error {
+	return ReadSplit(split, func(h container.Header) (Decoder[typed.Batch[T]], error) {
+		schema, err := resolve(h.Schema, f.Schema)
 		alias := []avro.Opt{avro.AliasInput()} // a batch is never reused
-		return func(b container.Batch, out *files.Results[decoded[T]]) error {
+		return func(b container.Batch, out *files.Results[typed.Batch[T]]) error {
 			// The count is not trusted with memory until the records bear it out.
 			records := make([]T, 0, min(b.Count, 1<<14))
 			err := b.Each(func(data []byte) ([]byte, error) {
@@ -164,48 +142,9 @@ func (f typedFormat[T]) Read(_ context.Context, split *files.Split[decoded[T]]) 
 				return err
 			}
 			out.Add(CounterRecordsRead, int64(b.Count))
-			return out.Emit(decoded[T]{records})
+			return out.Emit(typed.Batch[T]{Records: records})
 		}, err
 	})
-}
-
-type unpacker[T any] struct{}
-
-func (*unpacker[T]) Unpack(b decoded[T], emit func(T)) error {
-	for _, record := range b.Records {
-		emit(record)
-	}
-	return nil
-}
-
-// schemas holds the results of Resolve, which many small files share.
-var schemas sync.Map
-
-// Parse returns the compiled form of a schema, which it keeps for the life of
-// the process.
-func Parse(schema string) (*avro.Schema, error) { return Resolve(schema, "") }
-
-// Resolve is [Parse] for data in the writer's schema that is wanted in the
-// reader's. An empty reader's schema is the writer's.
-func Resolve(writer, reader string) (*avro.Schema, error) {
-	key := [2]string{writer, reader}
-	if schema, ok := schemas.Load(key); ok {
-		return schema.(*avro.Schema), nil
-	}
-	// Java accepts names outside the specification when it reads a file.
-	schema, err := avro.Parse(writer, avro.WithLaxNames(nil))
-	if err == nil && reader != "" {
-		var wanted *avro.Schema
-		if wanted, err = Parse(reader); err != nil {
-			return nil, err
-		}
-		schema, err = avro.Resolve(schema, wanted)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the Avro schema: %w", err)
-	}
-	schemas.Store(key, schema)
-	return schema, nil
 }
 
 // A File is an open container file.

@@ -13,6 +13,7 @@ import (
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
+	"github.com/sheaf/sheaf/io/files/internal/typed"
 )
 
 func init() { batch.RegisterMap[*encoder]() }
@@ -47,7 +48,7 @@ func Write[T any](s beam.Scope, records beam.PCollection, path string, opts Writ
 	}
 	batches, err := batch.Pack(s, records, &packer[T]{Schema: opts.Schema})
 	if err != nil {
-		return needsRegister[T](err)
+		return fmt.Errorf("avrofile.Write: %w", typed.NeedsRegister[T](group, err))
 	}
 	return WriteBatches(s, batches, path, opts)
 }
@@ -62,7 +63,7 @@ func WriteBatches(s beam.Scope, batches beam.PCollection, path string, opts Writ
 	if err != nil {
 		return err
 	}
-	if _, err := Parse(opts.Schema); err != nil {
+	if _, err := parse(opts.Schema); err != nil {
 		return err
 	}
 	if err := ranged.CheckOutput(path); err != nil {
@@ -106,7 +107,7 @@ func (e *encoder) Map(_ context.Context, b Batch, out *files.Results[[]byte]) er
 func sameBytes(have, want string) error {
 	var canonical [2][]byte
 	for i, text := range [...]string{have, want} {
-		schema, err := Parse(text)
+		schema, err := parse(text)
 		if err != nil {
 			return err
 		}
@@ -128,7 +129,7 @@ type packer[T any] struct {
 
 func (p *packer[T]) Add(record T) (full bool, err error) {
 	if p.schema == nil {
-		if p.schema, err = Parse(p.Schema); err != nil {
+		if p.schema, err = parse(p.Schema); err != nil {
 			return false, err
 		}
 	}

@@ -6,17 +6,14 @@ package csvfile
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/sheaf/sheaf/internal/batch"
-	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/delimited"
+	"github.com/sheaf/sheaf/io/files/internal/typed"
 )
 
 // The counters of [Read], in the group "csvfile".
@@ -27,10 +24,7 @@ const (
 )
 
 // Register makes T usable with [Read]. Call it from init.
-func Register[T any]() {
-	files.RegisterFormat[format[T]]()
-	batch.RegisterUnpack[*unpacker[T]]()
-}
+func Register[T any]() { typed.Register[format[T]]() }
 
 // ReadOptions are the options of [Read].
 type ReadOptions struct {
@@ -51,8 +45,7 @@ type ReadOptions struct {
 // field makes the row a bad record.
 func Read[T any](s beam.Scope, patterns []string, opts ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("csvfile.Read")
-	t := reflect.TypeFor[T]()
-	fields, err := fieldsOf(t)
+	fields, err := fieldsOf(reflect.TypeFor[T]())
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -70,21 +63,8 @@ func Read[T any](s beam.Scope, patterns []string, opts ReadOptions) (beam.PColle
 		return beam.PCollection{}, err
 	}
 	f.Lines = Splittable(header)
-	var batches beam.PCollection
-	if err = travel.CheckElement(t); err == nil {
-		batches, err = files.Read(s, inputs, f, "csvfile", opts.ReadOptions)
-	}
-	if errors.Is(err, travel.ErrUnregistered) {
-		err = fmt.Errorf("%v is not registered: call csvfile.Register[%[1]v]() from init", t)
-	}
-	if err != nil {
-		return beam.PCollection{}, err
-	}
-	return batch.Unpack(s, batches, &unpacker[T]{})
+	return typed.Read(s, inputs, f, "csvfile", opts.ReadOptions)
 }
-
-// decoded carries records from the pool to the next DoFn.
-type decoded[T any] struct{ Records []T }
 
 type format[T any] struct {
 	Text  delimited.Options
@@ -93,13 +73,13 @@ type format[T any] struct {
 
 func (f format[T]) Splittable(files.File) bool { return f.Lines }
 
-func (f format[T]) Read(ctx context.Context, split *files.Split[decoded[T]]) error {
-	return ReadSplit(ctx, split, f.Text, func(h *delimited.Header) (Parser[decoded[T]], error) {
+func (f format[T]) Read(ctx context.Context, split *files.Split[typed.Batch[T]]) error {
+	return ReadSplit(ctx, split, f.Text, func(h *delimited.Header) (Parser[typed.Batch[T]], error) {
 		fields, err := fieldsOf(reflect.TypeFor[T]())
 		for i := 0; i < len(fields) && err == nil; i++ {
 			fields[i].position, err = h.Index(fields[i].column)
 		}
-		return func(rows *Rows[decoded[T]], out *files.Results[decoded[T]]) error {
+		return func(rows *Rows[typed.Batch[T]], out *files.Results[typed.Batch[T]]) error {
 			var records []T
 			for rows.Next() {
 				records = append(records, *new(T))
@@ -109,16 +89,7 @@ func (f format[T]) Read(ctx context.Context, split *files.Split[decoded[T]]) err
 				}
 			}
 			out.Add(CounterRecordsRead, int64(len(records)))
-			return out.Emit(decoded[T]{records})
+			return out.Emit(typed.Batch[T]{Records: records})
 		}, err
 	})
-}
-
-type unpacker[T any] struct{}
-
-func (*unpacker[T]) Unpack(b decoded[T], emit func(T)) error {
-	for _, record := range b.Records {
-		emit(record)
-	}
-	return nil
 }

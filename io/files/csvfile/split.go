@@ -2,6 +2,7 @@ package csvfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,15 +14,16 @@ import (
 	"github.com/sheaf/sheaf/io/files/delimited"
 )
 
-// DialectOf returns the dialect that a file's name suggests, or the zero Dialect.
-func DialectOf(path string) delimited.Dialect {
-	switch files.Extension(path) {
-	case ".csv":
-		return delimited.CSV
-	case ".tsv", ".tab":
-		return delimited.TSV
+var dialects = map[string]delimited.Dialect{".csv": delimited.CSV, ".tsv": delimited.TSV, ".tab": delimited.TSV}
+
+// newReader first tries the dialect that the file's name suggests.
+func newReader(file files.File, src io.Reader, opts delimited.Options) (*delimited.Reader, error) {
+	opts.Dialect = cmp.Or(opts.Dialect, dialects[files.Extension(file.Path)])
+	r, err := delimited.NewReader(src, opts)
+	if err != nil {
+		return nil, inFile(file, err)
 	}
-	return delimited.Dialect{}
+	return r, nil
 }
 
 // ReadHeader returns a file's header, without a pipeline.
@@ -31,12 +33,9 @@ func ReadHeader(ctx context.Context, file files.File, opts delimited.Options) (d
 		return delimited.Header{}, inFile(file, err)
 	}
 	defer src.Close()
-	if opts.Dialect == (delimited.Dialect{}) {
-		opts.Dialect = DialectOf(file.Path)
-	}
-	r, err := delimited.NewReader(src, opts)
+	r, err := newReader(file, src, opts)
 	if err != nil {
-		return delimited.Header{}, inFile(file, err)
+		return delimited.Header{}, err
 	}
 	return r.Header, nil
 }
@@ -80,15 +79,9 @@ func ReadSplit[B any](ctx context.Context, split *files.Split[B], opts delimited
 		return err
 	}
 	defer src.Close()
-	if opts.Dialect == (delimited.Dialect{}) {
-		opts.Dialect = DialectOf(split.File.Path)
-	}
-	r, err := delimited.NewReader(src, opts)
-	if err != nil {
-		return inFile(split.File, err)
-	}
-	if r.Header.Names == nil {
-		return nil
+	r, err := newReader(split.File, src, opts)
+	if err != nil || r.Header.Names == nil {
+		return err
 	}
 	return readBlocks(split, r, begin)
 }

@@ -25,6 +25,7 @@ type Scanner struct {
 	width   int // fields that a record must have; 0 for any number
 	data    []byte
 	valid   bool // all of data is UTF-8
+	hasCR   bool
 
 	// Bit i of marks is set if data[base+i] is a separator, line end or quote
 	// that has not been looked at yet.
@@ -51,7 +52,7 @@ func (h *Header) Scan(b Block) *Scanner {
 }
 
 func newScanner(d Dialect, eol byte, b Block) *Scanner {
-	return &Scanner{dialect: d, eol: eol, data: b.Data, valid: utf8.Valid(b.Data), base: -64, line: b.Line}
+	return &Scanner{dialect: d, eol: eol, data: b.Data, valid: utf8.Valid(b.Data), hasCR: bytes.IndexByte(b.Data, '\r') >= 0, base: -64, line: b.Line}
 }
 
 // Next moves to the next record, well formed or not: check [Scanner.Err].
@@ -225,8 +226,10 @@ func (s *Scanner) Strings() []string {
 func (s *Scanner) Raw(from, to int) []byte { return s.data[s.edges[from]+1 : s.edges[to]] }
 
 // Regular reports whether [Scanner.Raw] is fit to be copied to a file of the
-// same dialect. It is not if an unquoted field holds a quote, as in 6" nail.
-func (s *Scanner) Regular() bool { return !s.irregular && s.eol == '\n' }
+// same dialect. It is not if a field may lack quotes that it needs, as in 6" nail.
+func (s *Scanner) Regular() bool {
+	return !s.irregular && s.eol == '\n' && (!s.hasCR || !s.dialect.Quoted || bytes.IndexByte(s.Record(), '\r') < 0)
+}
 
 // Record returns the record as it is written, without its line ending.
 func (s *Scanner) Record() []byte { return s.Raw(0, s.Len()) }

@@ -37,7 +37,7 @@ type WriteOptions struct {
 // with HashPartitioner. The output appears whole or not at all.
 func Write(s beam.Scope, records beam.PCollection, path string, key, value writable.Class, opts WriteOptions) error {
 	s = s.Scope("mapfile.Write")
-	batches, err := seqfile.Pack(s, records)
+	batches, err := seqparts.Pack(s, "mapfile.Write", records)
 	if err != nil {
 		return err
 	}

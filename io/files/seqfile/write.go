@@ -16,10 +16,7 @@ import (
 	"github.com/sheaf/sheaf/io/files/writable"
 )
 
-func init() {
-	batch.RegisterMap[*encoder]()
-	batch.RegisterPack[*packer]()
-}
+func init() { batch.RegisterMap[*encoder]() }
 
 // WriteOptions are the options of [Write]. The zero value writes uncompressed,
 // unsorted files.
@@ -42,16 +39,11 @@ type WriteOptions struct {
 // all. A key or value that is not of its class fails the job.
 func Write(s beam.Scope, records beam.PCollection, path string, key, value writable.Class, opts WriteOptions) error {
 	s = s.Scope("seqfile.Write")
-	batches, err := Pack(s, records)
+	batches, err := seqparts.Pack(s, "seqfile.Write", records)
 	if err != nil {
 		return err
 	}
 	return WriteBatches(s, batches, path, key, value, opts)
-}
-
-// Pack turns a PCollection of [Record] into one of [Batch].
-func Pack(s beam.Scope, records beam.PCollection) (beam.PCollection, error) {
-	return batch.Pack(s, records, &packer{})
 }
 
 // WriteBatches is [Write] for a PCollection of [Batch].
@@ -105,17 +97,4 @@ func (e *encoder) Map(_ context.Context, b Batch, out *files.Results[[]byte]) er
 		return err
 	}
 	return out.Emit(chunk)
-}
-
-type packer struct{ batch Batch }
-
-func (p *packer) Add(r Record) (bool, error) {
-	p.batch.Append(r.Key, r.Value)
-	return len(p.batch.Data) >= batch.TargetSize, nil
-}
-
-func (p *packer) Take() Batch {
-	b := p.batch
-	p.batch = Batch{Data: make([]byte, 0, min(len(b.Data), batch.TargetSize)+4<<10)}
-	return b
 }

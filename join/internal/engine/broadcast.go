@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"sync"
 	"weak"
 
@@ -10,8 +11,30 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
+
+func init() { travel.Register[signalFn]() }
+
+// broadcast applies fn to the streamed source, and returns its outputs.
+func broadcast[L Logic](s beam.Scope, fn *probeFn[L], others []beam.PCollection, read Reader, types []beam.Option) ([]beam.PCollection, error) {
+	// The direct runner completes the side input first because it is built first.
+	side := beam.SideInput{Input: beam.Flatten(s, others...)}
+	streamed, err := read(fn.Crew.Plan.Streamed, func() beam.PCollection { return applyEach(s, &signalFn{}, others) })
+	if err != nil {
+		return nil, err
+	}
+	// The Flatten keeps prism from fusing this step with the source. Two joins
+	// that broadcast each other's inputs would otherwise wait for each other.
+	streamed = beam.Flatten(s, streamed, beam.CreateList(s, []Parcel{}))
+	return beam.TryParDo(s, fn, streamed, append([]beam.Option{side}, types...)...)
+}
+
+// signalFn has an empty output, which is complete when its input is.
+type signalFn struct{}
+
+func (*signalFn) ProcessElement(Parcel, func([]byte)) {}
 
 // tables lets a process's DoFns share a broadcast table while any of them uses it.
 var tables = struct {
@@ -46,6 +69,7 @@ func (fn *probeFn[L]) load(next func(*Parcel) bool) *kernel.Table {
 	}
 	table := new(kernel.Table)
 	table.Load(len(fn.Crew.Plan.Names), blocks)
+	maps.DeleteFunc(tables.byID, func(_ string, t weak.Pointer[kernel.Table]) bool { return t.Value() == nil })
 	tables.byID[fn.ID] = weak.Make(table)
 	return table
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/binary"
 	"reflect"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -50,9 +49,14 @@ func Register[L Logic]() {
 // Registered reports whether Register has been called for L.
 func Registered[L Logic]() bool { return travel.Check(new(bucketFn[L])) == nil }
 
-// Join joins one PCollection of Parcel for each source. The result holds the
-// pairs that the logic's joiners emit, which have the given types.
-func Join[L Logic](s beam.Scope, plan Plan, parcels []beam.PCollection, logic L, key, value reflect.Type, rejects *batch.Rejects) (beam.PCollection, error) {
+// A Reader returns a source's PCollection of Parcel. If ready is not nil, the source
+// does well to wait for the PCollection of []byte that ready returns: the direct
+// runner holds all the rows that come any earlier.
+type Reader func(source int, ready func() beam.PCollection) (beam.PCollection, error)
+
+// Join joins the plan's sources. The result holds the pairs that the logic's
+// joiners emit, which have the given types.
+func Join[L Logic](s beam.Scope, plan Plan, read Reader, logic L, key, value reflect.Type, rejects *batch.Rejects) (beam.PCollection, error) {
 	if err := travel.CheckFields(logic); err != nil {
 		return beam.PCollection{}, err
 	}
@@ -61,15 +65,19 @@ func Join[L Logic](s beam.Scope, plan Plan, parcels []beam.PCollection, logic L,
 		return crew[L]{Plan: plan, Logic: logic, Stage: batch.NewStage[Results](Group, rejects)}
 	}
 
-	var results []beam.PCollection
+	var parcels, results []beam.PCollection
+	for source := range plan.Names {
+		if plan.Streams(source) {
+			continue
+		}
+		col, err := read(source, nil)
+		if err != nil {
+			return beam.PCollection{}, err
+		}
+		parcels = append(parcels, col)
+	}
 	if plan.Strategy == Broadcast {
-		// The Flatten keeps prism from fusing this step with the source. Two joins
-		// that broadcast each other's inputs would otherwise wait for each other.
-		streamed := beam.Flatten(s, parcels[plan.Streamed], beam.CreateList(s, []Parcel{}))
-		parcels = slices.Delete(slices.Clone(parcels), plan.Streamed, plan.Streamed+1)
-		side := beam.SideInput{Input: beam.Flatten(s, parcels...)}
-		fn := &probeFn[L]{Crew: newCrew(), ID: newTableID()}
-		out, err := beam.TryParDo(s.Scope("Broadcast"), fn, streamed, append([]beam.Option{side}, types...)...)
+		out, err := broadcast(s.Scope("Broadcast"), &probeFn[L]{Crew: newCrew(), ID: newTableID()}, parcels, read, types)
 		if err != nil {
 			return beam.PCollection{}, err
 		}

@@ -30,7 +30,7 @@ func (p *partitioner) Map(_ context.Context, block []byte, out *batch.Output[Par
 	if p.rows == nil {
 		p.rows = p.Plan.Partitioner(p.Source)
 	}
-	if p.Plan.streams(p.Source) && len(block) >= batch.TargetSize/2 {
+	if p.Plan.Streams(p.Source) && len(block) >= batch.TargetSize/2 {
 		defer kernel.Recycle(block)
 		return emitChecked(out, []kernel.Routed{{Block: bytes.Clone(block)}})
 	}

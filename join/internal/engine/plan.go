@@ -145,13 +145,13 @@ func (o Options) Check() error {
 	return nil
 }
 
-// streams reports whether a source's rows stay where they are.
-func (p *Plan) streams(source int) bool { return p.Strategy == Broadcast && source == p.Streamed }
+// Streams reports whether a source's rows stay where they are.
+func (p *Plan) Streams(source int) bool { return p.Strategy == Broadcast && source == p.Streamed }
 
 // Partitioner returns a new partitioner for the rows of one source.
 func (p *Plan) Partitioner(source int) *kernel.Partitioner {
 	switch {
-	case p.streams(source):
+	case p.Streams(source):
 		return kernel.NewPartitioner(source, 1, 0)
 	case p.Strategy == Skew:
 		return kernel.NewPartitioner(source, p.Buckets, p.Stride)

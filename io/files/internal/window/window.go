@@ -22,7 +22,7 @@ func Corrupt(offset int64, format string, args ...any) error {
 }
 
 // Reads start small, for headers and look-ups, and double up to maxRead.
-const minRead, maxRead = 4 << 10, 256 << 10
+const minRead, maxRead = 4 << 10, 1 << 20
 
 // Window is a position in a file and the bytes read ahead of it.
 type Window struct {
