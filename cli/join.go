@@ -38,7 +38,7 @@ compressed or not.
 
 Keys are compared as text, exactly, and an empty key matches nothing. The output
 has the key and then each input's other columns, in no order of rows. Values pass
-through unchanged.
+through unchanged, also those that a spreadsheet would run as formulas.
 
 Give --from, --separator, --encoding, --skip-lines and --members once for all
 inputs, or once for each input in turn, with '' for the default.`,

@@ -66,3 +66,13 @@ func TestJoinTooLargeForMemory(t *testing.T) {
 		sh.fails(1, "run it with --runner dataflow, flink or spark", "join", "--key", "id", "--max-per-key", "1", "-o", "out.csv", name, name, name, name)
 	}
 }
+
+func TestBroadcastJoinStreamsItsLargeInput(t *testing.T) {
+	sh := newShell(t)
+	sh.write("big.csv", "id,x\n"+strings.Repeat("1,"+strings.Repeat("x", 1021)+"\n", 80<<10)+"2,rye\n")
+	sh.write("small.csv", "id,y\n2,oats\n")
+	sh.env = append(sh.env, "GOMEMLIMIT=64MiB")
+	if o := sh.ok("join", "--key", "id", "small.csv", "big.csv"); o.stdout != "id,y,x\n2,oats,rye\n" {
+		t.Errorf("got %q", o.stdout)
+	}
+}

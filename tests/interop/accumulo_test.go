@@ -15,7 +15,7 @@ import (
 // Accumulo writes overlapping files and scans them. Sheaf must see the same cells.
 func TestRFiles(t *testing.T) {
 	for release, c := range map[string]struct{ older, codecs []string }{
-		"2.1":  {nil, []string{"none", "gz", "snappy", "lz4"}},
+		"2.1":  {nil, []string{"none", "gz", "snappy", "lz4", "bzip2"}},
 		"1.10": {[]string{"accumulo-core", "accumulo-fate", "accumulo-start", "commons-lang", "commons-configuration", "commons-collections"}, []string{"none", "gz", "snappy"}},
 	} {
 		t.Run(release, func(t *testing.T) {

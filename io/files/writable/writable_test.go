@@ -36,11 +36,11 @@ func TestAgreesWithHadoop(t *testing.T) {
 		Partition int    `json:"partition_of_7"`
 	}
 	for _, name := range samples.Glob(t, "writables/*.seq") {
-		h, err := seq.ReadHeader(bytes.NewReader(samples.Bytes(t, name)))
+		r, err := seq.NewReader(bytes.NewReader(samples.Bytes(t, name)), -1)
 		if err != nil {
 			t.Fatal(err)
 		}
-		class := lookup(t, h.KeyClass)
+		class := lookup(t, r.Header().KeyClass)
 		var last []byte
 		for i, l := range samples.Expected[line](t, name) {
 			key, _ := hex.DecodeString(l.Key)
@@ -54,7 +54,7 @@ func TestAgreesWithHadoop(t *testing.T) {
 
 			decoded, err := class.Decode(key)
 			again, as, _ := writable.Append(nil, decoded)
-			if err != nil || as == h.KeyClass && !bytes.Equal(again, key) {
+			if err != nil || as == r.Header().KeyClass && !bytes.Equal(again, key) {
 				t.Errorf("%s: %x decodes to %v, %v and encodes to %x", name, key, decoded, err, again)
 			}
 		}

@@ -15,12 +15,16 @@ import (
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
 
-func init() { travel.Register[signalFn]() }
+func init() {
+travel.Register[passFn]()
+travel.Register[signalFn]()
+}
 
 // broadcast applies fn to the streamed source, and returns its outputs.
 func broadcast[L Logic](s beam.Scope, fn *probeFn[L], others []beam.PCollection, read Reader, types []beam.Option) ([]beam.PCollection, error) {
-	// The direct runner completes the side input first because it is built first.
-	side := beam.SideInput{Input: beam.Flatten(s, others...)}
+	// The direct runner finishes a PCollection's consumers in the order of building.
+	// With a step of its own, the side input is complete before the signal is.
+	side := beam.SideInput{Input: applyEach(s, &passFn{}, others)}
 	streamed, err := read(fn.Crew.Plan.Streamed, func() beam.PCollection { return applyEach(s, &signalFn{}, others) })
 	if err != nil {
 		return nil, err
@@ -30,6 +34,10 @@ func broadcast[L Logic](s beam.Scope, fn *probeFn[L], others []beam.PCollection,
 	streamed = beam.Flatten(s, streamed, beam.CreateList(s, []Parcel{}))
 	return beam.TryParDo(s, fn, streamed, append([]beam.Option{side}, types...)...)
 }
+
+type passFn struct{}
+
+func (*passFn) ProcessElement(p Parcel) Parcel { return p }
 
 // signalFn has an empty output, which is complete when its input is.
 type signalFn struct{}

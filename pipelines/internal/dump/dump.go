@@ -103,7 +103,9 @@ func printPairs(file files.File, h seq.Header) (seqfile.Decoder[[]byte], error) 
 			}
 			if err != nil {
 				reason := fmt.Sprintf("a record after byte %d: %v", offset, err)
-				err = out.Reject(files.BadRecord{Source: file.Path, Reason: reason, Data: seq.BatchOf(seq.Record{Key: key, Value: value}).Data})
+				var stored seq.Batch
+				stored.Append(key, value)
+				err = out.Reject(files.BadRecord{Source: file.Path, Reason: reason, Data: stored.Data})
 			} else {
 				lines.text = append(text, '}')
 				err = lines.end()

@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -139,6 +138,3 @@ func readMetadata(w *window.Window) (map[string][]byte, error) {
 		}
 	}
 }
-
-// ReadHeader reads the header of the container file that r is at the start of.
-func ReadHeader(r io.Reader) (Header, error) { return readHeader(window.New(r, 0, -1)) }

@@ -71,16 +71,3 @@ func measurable(c writable.Class) *writable.Type {
 	}
 	return nil
 }
-
-// BatchOf returns a batch with copies of the records.
-func BatchOf(records ...Record) Batch {
-	size := 0
-	for _, r := range records {
-		size += lengthsSize + len(r.Key) + len(r.Value)
-	}
-	b := Batch{Data: make([]byte, 0, size)}
-	for _, r := range records {
-		b.Append(r.Key, r.Value)
-	}
-	return b
-}

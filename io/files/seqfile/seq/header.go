@@ -21,7 +21,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -191,6 +190,3 @@ func codecOfClass(class string) (Codec, error) {
 	}
 	return "", fmt.Errorf("the codec %q is not supported: only %s are", class, codecNames())
 }
-
-// ReadHeader reads the header of the SequenceFile that r is at the start of.
-func ReadHeader(r io.Reader) (Header, error) { return readHeader(window.New(r, 0, -1)) }

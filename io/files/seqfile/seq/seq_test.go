@@ -85,7 +85,7 @@ func TestSamples(t *testing.T) {
 }
 
 func TestMetadata(t *testing.T) {
-	h := must(seq.ReadHeader(bytes.NewReader(samples.Bytes(t, "edge/metadata.seq"))))
+	h := must(seq.NewReader(bytes.NewReader(samples.Bytes(t, "edge/metadata.seq")), -1)).Header()
 	if diff := cmp.Diff(map[string]string{"blank": "", "farm": "north", "season": "été"}, h.Metadata); diff != "" {
 		t.Error(diff)
 	}

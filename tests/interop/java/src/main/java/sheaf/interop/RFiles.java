@@ -17,6 +17,7 @@ import org.apache.accumulo.core.security.Authorizations;
  */
 public final class RFiles {
   public static void main(String[] args) throws Exception {
+    System.setProperty("io.compression.codec.bzip2.class", JavaBzip2.class.getName());
     Map<String, TreeMap<Key, Value>> files = new TreeMap<>();
     for (Cells.Cell c : Cells.read()) {
       Key key = new Key(c.row(), c.family(), c.qualifier(), c.visibility(), c.timestamp(), c.type() != 4);
