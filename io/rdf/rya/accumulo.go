@@ -12,6 +12,7 @@ import (
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/accumulo"
+	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/row"
 	"github.com/sheaf/sheaf/io/rdf/term"
@@ -116,7 +117,7 @@ func (d *exportDecoder) Map(_ context.Context, in accumulo.Batch, out *batch.Out
 }
 
 func (d *exportDecoder) decode(c *accumulo.Cell, s *term.Statement) error {
-	k := row.Key{Context: term.Borrow(c.Family)}
+	k := row.Key{Context: wire.Str(c.Family)}
 	if err := k.ParseRow(c.Row, d.Layout, row.IsHashed(c.Row, d.Layout)); err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (d *exportDecoder) decode(c *accumulo.Cell, s *term.Statement) error {
 		return fmt.Errorf("%w of the %s table: its subject or predicate is not an IRI", row.ErrCorrupt, d.Layout)
 	}
 	s.Metadata = term.Metadata{
-		Qualifier: term.Borrow(c.Qualifier), Visibility: term.Borrow(c.Visibility), Value: term.Borrow(c.Value), Timestamp: c.Timestamp,
+		Qualifier: wire.Str(c.Qualifier), Visibility: wire.Str(c.Visibility), Value: wire.Str(c.Value), Timestamp: c.Timestamp,
 	}
 	s.Mark(term.FieldTimestamp)
 	return d.terms.Decode(&k, s)

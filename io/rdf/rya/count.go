@@ -188,7 +188,7 @@ func (fn *sumFn) ProcessElement(_ int, blocks func(*[]byte) bool, emit func(Tota
 	var sum uint64
 	for i, p := range all {
 		if sum += p.count; i+1 == len(all) || !bytes.Equal(p.key, all[i+1].key) {
-			t := term.Term{Kind: term.Kind(p.key[1]), Value: term.Borrow(p.key[2:])}
+			t := term.Term{Kind: term.Kind(p.key[1]), Value: wire.Str(p.key[2:])}
 			emit(Total{fn.By[p.key[0]], t.String(), int64(sum)})
 			sum = 0
 		}

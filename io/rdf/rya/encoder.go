@@ -6,6 +6,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
 	"github.com/sheaf/sheaf/io/rdf/term"
 	"github.com/sheaf/sheaf/io/table"
@@ -80,7 +81,7 @@ func (e *encoder) fill(s *term.Statement) {
 		s.Graph = term.IRI(e.Graph)
 	}
 	if s.Visibility == "" {
-		s.Visibility = term.Borrow(e.Visibility)
+		s.Visibility = wire.Str(e.Visibility)
 	}
 	if !s.Has(term.FieldTimestamp) {
 		s.Timestamp = e.Time

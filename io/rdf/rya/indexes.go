@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/cell"
 	"github.com/sheaf/sheaf/io/rdf/rya/internal/freetext"
 	"github.com/sheaf/sheaf/io/rdf/term"
@@ -144,7 +145,7 @@ func (v *vocabulary) repeats(c *cell.Cell) bool {
 	if v.hashes == nil {
 		v.seed, v.hashes = maphash.MakeSeed(), make([]uint64, slots)
 	}
-	hash := maphash.Comparable(v.seed, [2]string{term.Borrow(c.Row), term.Borrow(c.Qualifier)})
+	hash := maphash.Comparable(v.seed, [2]string{wire.Str(c.Row), wire.Str(c.Qualifier)})
 	slot := &v.hashes[hash%slots]
 	repeated := *slot == hash
 	*slot = hash

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// RyaBlankPrefix is what Rya puts before a blank node's label to make it an IRI.
-const RyaBlankPrefix = "urn:org.apache.rya/bnode/2012/07#"
+// ryaBlankPrefix is what Rya puts before a blank node's label to make it an IRI.
+const ryaBlankPrefix = "urn:org.apache.rya/bnode/2012/07#"
 
 // Equal reports whether s and o are equal as RyaStatementWritables are, which
 // is when [Compare] gives 0.
@@ -62,7 +62,7 @@ func compareTerms(a, b *Term) int {
 	)
 }
 
-// compareTexts compares as if blank labels began with RyaBlankPrefix.
+// compareTexts compares as if blank labels began with ryaBlankPrefix.
 func compareTexts(a, b *Term) int {
 	switch {
 	case (a.Kind == KindBlank) == (b.Kind == KindBlank):
@@ -70,10 +70,10 @@ func compareTexts(a, b *Term) int {
 	case b.Kind == KindBlank:
 		return -compareTexts(b, a)
 	}
-	if label, ok := strings.CutPrefix(b.Value, RyaBlankPrefix); ok {
+	if label, ok := strings.CutPrefix(b.Value, ryaBlankPrefix); ok {
 		return compareUTF16(a.Value, label)
 	}
-	return compareUTF16(RyaBlankPrefix, b.Value)
+	return compareUTF16(ryaBlankPrefix, b.Value)
 }
 
 func ryaDatatype(t *Term) string {

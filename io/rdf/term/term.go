@@ -113,8 +113,3 @@ func (t Term) DatatypeIRI() string {
 	}
 	return t.Datatype
 }
-
-// Borrow views b as a string without copying it, to build a statement that is
-// passed straight to [Batch.Append]. The bytes must not change while the
-// string is in use.
-func Borrow(b []byte) string { return wire.Str(b) }

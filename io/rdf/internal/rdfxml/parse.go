@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheaf/sheaf/io/rdf/internal/lex"
 	"github.com/sheaf/sheaf/io/rdf/internal/parse"
+	"github.com/sheaf/sheaf/io/rdf/internal/wire"
 	"github.com/sheaf/sheaf/io/rdf/internal/xmlscan"
 	"github.com/sheaf/sheaf/io/rdf/term"
 )
@@ -205,7 +206,7 @@ func (p *parser) content(s scope, a *attributes) (object term.Term, err error) {
 	case kind == xmlscan.End && typed:
 		return p.typed(s, a.datatype)
 	case kind == xmlscan.End:
-		return term.Lang(term.Borrow(p.text), s.language), nil
+		return term.Lang(wire.Str(p.text), s.language), nil
 	case typed || !xmlscan.IsSpace(p.text):
 		return object, p.xml.Errorf(`<%s> inside a literal (escape it, or use rdf:parseType="Literal")`, p.xml.Name.Qualified)
 	}
@@ -219,7 +220,7 @@ func (p *parser) typed(s scope, datatype string) (term.Term, error) {
 	if datatype = s.base.Resolve(datatype); datatype == "" {
 		return term.Term{}, p.xml.Errorf("rdf:datatype is empty")
 	}
-	return term.Typed(term.Borrow(p.text), datatype), nil
+	return term.Typed(wire.Str(p.text), datatype), nil
 }
 
 func (p *parser) emptyProperty(s scope, a *attributes) (object term.Term, err error) {
@@ -255,7 +256,7 @@ func (p *parser) parseType(s scope, parseType string) (object term.Term, err err
 		return object, p.xml.Errorf("RDF 1.2's triple terms are not supported in RDF/XML")
 	}
 	p.text, err = appendLiteral(p.text[:0], p.xml)
-	return term.Typed(term.Borrow(p.text), term.RDF+"XMLLiteral"), err
+	return term.Typed(wire.Str(p.text), term.RDF+"XMLLiteral"), err
 }
 
 func (p *parser) collection(s scope) (head term.Term, err error) {
