@@ -38,7 +38,7 @@ func WriteLines(s beam.Scope, lines beam.PCollection, path string, opts WriteOpt
 	s = s.Scope("files.WriteLines")
 	chunks, err := batch.Pack(s, lines, &lineChunks{})
 	if err != nil {
-		return err
+		return fmt.Errorf("files.WriteLines: %w", err)
 	}
 	return Write(s, chunks, path, Framing{}, opts)
 }

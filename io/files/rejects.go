@@ -25,7 +25,11 @@ func init() {
 // "SOURCE:LINE: reason".
 type BadRecord = batch.BadRecord
 
-// Rejects makes a job go on past bad records, and count them as BAD_RECORDS.
+// CounterBadRecords counts the records that a job has skipped, in the group of the
+// source or sink that met them.
+const CounterBadRecords = batch.BadRecordCounter
+
+// Rejects makes a job go on past bad records, and count them.
 // Give one new(Rejects) to the options of each source and sink. When they are all
 // built, pass it to [WriteRejects], or take a PCollection of [BadRecord] from its
 // Records method.

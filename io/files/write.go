@@ -1,8 +1,8 @@
 package files
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -45,12 +45,15 @@ type Framing struct {
 // Without compression, a chunk is written before its emit returns, and is not kept.
 func Write(s beam.Scope, chunks beam.PCollection, path string, framing Framing, opts WriteOptions) (err error) {
 	if err := batch.Expect[[]byte](chunks); err != nil {
-		return err
+		return fmt.Errorf("files.Write: %w", err)
 	}
 	s = s.Scope("files.Write")
 	chunks = batch.Global(s, chunks)
 	if codec := compression.OfName(path); codec != nil && !opts.Folder {
-		opts.Compression = cmp.Or(opts.Compression, codec.Name)
+		if opts.Compression != "" && !codec.IsNamed(opts.Compression) {
+			return fmt.Errorf("%s is named as a %s file, but the compression is %s", path, codec.Name, opts.Compression)
+		}
+		opts.Compression = codec.Name
 	}
 	if opts.Compression != "" {
 		if chunks, err = compress(s, chunks, &framing, opts.Compression); err != nil {
