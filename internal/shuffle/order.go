@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -27,18 +26,40 @@ func (t *Table) placeOf(key []byte, g group) place {
 // maxDepth is the length of a shared prefix past which keys are compared whole.
 const maxDepth = 128
 
-// sort orders places whose ranks are those of their keys from depth on. Keys that
-// tie are ranked again by their next bytes, so that each is read a few times and
-// not for every comparison.
+// sortAll orders the groups. Within a part it starts from the order in which they
+// came, since keys often come sorted.
+func (t *Table) sortAll() {
+	if t.parts == 1 {
+		t.sort(t.order, 0)
+		return
+	}
+	ends := make([]int, t.parts+1)
+	for _, p := range t.order {
+		ends[p.part+1]++
+	}
+	for part := range t.parts {
+		ends[part+1] += ends[part]
+	}
+	byPart := slices.Grow(t.spare[:0], len(t.order))[:len(t.order)]
+	for _, p := range t.order {
+		byPart[ends[p.part]] = p
+		ends[p.part]++
+	}
+	t.order, t.spare = byPart, t.order
+	start := 0
+	for _, end := range ends[:t.parts] {
+		t.sort(byPart[start:end], 0)
+		start = end
+	}
+}
+
+// sort orders places of one part whose ranks are those of their keys from depth on.
+// Keys that tie are ranked again by their next bytes, so that each is read a few
+// times and not for every comparison.
 func (t *Table) sort(places []place, depth int) {
-	slices.SortFunc(places, func(a, b place) int {
-		if a.part != b.part {
-			return cmp.Compare(a.part, b.part)
-		}
-		return cmp.Compare(a.rank, b.rank)
-	})
+	slices.SortFunc(places, func(a, b place) int { return cmp.Compare(a.rank, b.rank) })
 	for start, end := 0, 0; start < len(places); start = end {
-		for end = start + 1; end < len(places) && places[end].rank == places[start].rank && places[end].part == places[start].part; {
+		for end = start + 1; end < len(places) && places[end].rank == places[start].rank; {
 			end++
 		}
 		switch tied := places[start:end]; {
@@ -112,7 +133,7 @@ func (t *Table) Groups() Groups {
 				value, ok = w.value()
 			}
 		}
-		t.sort(t.order, 0)
+		t.sortAll()
 		for i := range t.order {
 			if !yield(w.start(i), values) {
 				return
@@ -127,29 +148,26 @@ const maxRun = 8 << 20
 // Flush empties the table into runs, which emit may keep.
 func (t *Table) Flush(emit func(Run) error) error {
 	defer t.Reset()
-	var (
-		w    = walk{Table: t}
-		run  []byte
-		part uint32
-	)
-	end := func() error {
-		if len(run) == 0 {
-			return nil
-		}
-		return emit(Run{int(part), bytes.Clone(run)})
-	}
-	t.sort(t.order, 0)
+	t.sortAll()
+	share := (len(t.data) - (sumAt-4)*len(t.order)) / t.parts // about the size of a part
+	w, run := walk{Table: t}, Run{}
 	for i, p := range t.order {
 		key := w.start(i)
 		for value, ok := w.value(); ok; value, ok = w.value() {
-			if p.part != part || len(run) >= maxRun {
-				if err := end(); err != nil {
+			if run.Pairs != nil && (run.Part != int(p.part) || len(run.Pairs) >= maxRun) {
+				if err := emit(run); err != nil {
 					return err
 				}
-				run, part = run[:0], p.part
+				run = Run{}
 			}
-			run = kv.Append(run, key, value)
+			if run.Pairs == nil {
+				run = Run{int(p.part), make([]byte, 0, min(share, maxRun)*17/16)}
+			}
+			run.Pairs = kv.Append(roomFor(run.Pairs, len(key)+len(value)+2), key, value)
 		}
 	}
-	return end()
+	if run.Pairs == nil {
+		return nil
+	}
+	return emit(run)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -33,6 +34,8 @@ type Table struct {
 	data  []byte  // groups and values
 	order []place // one for each group
 	links []link
+
+	spare []place // for sorting
 
 	touched byte // keeps the compiler from dropping the loads in warm
 }
@@ -87,7 +90,7 @@ func (t *Table) Add(pairs []byte) {
 		hash       uint32
 	}
 	for len(pairs) > 0 {
-		n := 0
+		n, size := 0, len(pairs)
 		for ; n < len(ahead) && len(pairs) > 0; n++ {
 			p := &ahead[n]
 			p.key, p.value, pairs = kv.Cut(pairs)
@@ -97,10 +100,20 @@ func (t *Table) Add(pairs []byte) {
 			likely[i].group = t.slots[int(ahead[i].hash)&(len(t.slots)-1)].group
 		}
 		t.warm(likely[:n])
+		t.data, t.order = roomFor(t.data, size-len(pairs)+n*sumAt), roomFor(t.order, n)
 		for i := range n {
 			t.add(t.find(ahead[i].hash, ahead[i].key), ahead[i].value)
 		}
 	}
+}
+
+// roomFor doubles a slice that lacks room for n more, where append would copy a
+// large one many times over.
+func roomFor[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return slices.Grow(s, len(s)+n)
 }
 
 // warm brings some groups into the processor's cache. Loads that do not depend

@@ -184,7 +184,6 @@ func kijiCopyCase(e *env) ([]contender, error) {
 	return []contender{
 		kijiNarrow.filling(e, "sheaf", 0, e.child("kiji-copy", store, kijiWorkDir, "batch", "direct")),
 		kijiNarrow.filling(e, "sheaf, plain form", 0, e.child("kiji-copy", store, kijiWorkDir, "plain", "direct")),
-		kijiNarrow.filling(e, kijiPlain, 2, e.child("kiji-plain-import", kijiWorkDir, input)),
 		{name: "bare scan", command: e.child("kiji-bare-scan", store), stdout: "count"},
 	}, err
 }

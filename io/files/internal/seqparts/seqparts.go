@@ -28,7 +28,7 @@ func init() {
 }
 
 // sortSize is how many bytes a core gathers before it sorts them into runs.
-const sortSize = 16 << 20
+const sortSize = 8 << 20
 
 // Output says what to write.
 type Output struct {
@@ -70,8 +70,8 @@ func Write(s beam.Scope, batches beam.PCollection, path string, output Output, o
 type sorter struct {
 	Output Output
 
-	table         *shuffle.Table
-	record, pairs []byte
+	table *shuffle.Table
+	pairs []byte
 }
 
 func (m *sorter) Open(context.Context, *batch.Output[shuffle.Run]) error {
@@ -86,8 +86,9 @@ func (m *sorter) Map(_ context.Context, b seq.Batch, out *batch.Output[shuffle.R
 	}
 	m.pairs = m.pairs[:0]
 	for key, value := range b.All() {
-		m.record = kv.Append(m.record[:0], key, value)
-		m.pairs = kv.Append(m.pairs, m.record, nil)
+		start := len(m.pairs)
+		m.pairs = kv.Append(kv.Begin(m.pairs), key, value)
+		m.pairs = kv.End(m.pairs, start, len(m.pairs))
 	}
 	out.Add("RECORDS_WRITTEN", int64(b.Count))
 	if m.table.Add(m.pairs); m.table.Size() < sortSize {
