@@ -144,7 +144,7 @@ func (t *Table) find(hash uint32, key []byte) group {
 	t.data = le.AppendUint32(le.AppendUint32(le.AppendUint64(t.data, zero), 0), uint32(len(key)))
 	g := group(len(t.data))
 	t.data, t.slots[i], t.order = append(t.data, key...), slot{hash, g}, append(t.order, t.placeOf(key, g))
-	if 2*len(t.order) > len(t.slots) {
+	if 3*len(t.order) > 2*len(t.slots) {
 		t.grow()
 	}
 	return g
