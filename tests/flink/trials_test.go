@@ -90,25 +90,31 @@ func trials(t *testing.T, storage *fakecloud.Storage) {
 }
 
 func testKilledWorker(t *testing.T, storage *fakecloud.Storage) {
-	const mebibytes = 100
+	const mebibytes = 400
 	size := usual
-	size.restarts = 4
+	size.restarts = 20
 	c := startCluster(t, size)
 	j := newBigJoin(t, mebibytes)
 	before := storage.Sent.Load()
 	ended := j.start(t, append(c.flags(), "--strategy=shuffle", "--split-size=4MiB")...)
-	killWhen := func(moment string, reached func() bool) {
-		await(t, moment, func() bool { return len(ended) > 0 || reached() })
-		if len(ended) > 0 {
-			t.Fatalf("the job ended before %s: %v", moment, <-ended)
-		}
-		remote.Must(t, c.pool.Running()[0].Kill())
+	killWhen := func(moment string, reached func(*os.Process) bool) {
+		await(t, moment, func() bool {
+			if len(ended) > 0 {
+				t.Fatalf("the job ended before %s: %v", moment, <-ended)
+			}
+			return slices.ContainsFunc(c.pool.Running(), func(worker *os.Process) bool { return reached(worker) && worker.Kill() == nil })
+		})
 		t.Logf("killed a worker at %s", moment)
 	}
-	killWhen("half of the input", func() bool { return storage.Sent.Load()-before > mebibytes<<20/2 })
-	killWhen("the first staged output", func() bool { return remote.Exists(t, j.root+"out/_temporary") })
+	killWhen("a quarter of the input", func(*os.Process) bool { return storage.Sent.Load()-before > mebibytes<<20/4 })
+	// A worker starts its watchdog as it begins to send a large output.
+	killWhen("the sending of a stage's output", func(worker *os.Process) bool { return len(children(worker.Pid)) > 0 })
+	killWhen("the first staged output", func(*os.Process) bool { return remote.Exists(t, j.root+"out/_temporary") })
 	remote.Must(t, <-ended)
 	j.check(t)
+	if !bytes.Contains(remote.Read(t, filepath.Join(c.dir, "jobmanager-*.log")), []byte("the worker died before")) {
+		t.Error("no kill fell within the sending of an output")
+	}
 	t.Logf("%d workers were started", c.pool.Started())
 }
 
@@ -121,8 +127,7 @@ func testBiggerThanMemory(t *testing.T) {
 	t.Logf("Flink and the worker are given %d MiB", given)
 	t.Setenv("GOMEMLIMIT", fmt.Sprint(worker, "MiB"))
 	c := startCluster(t, size)
-	// No limit covers the processes' code, so the input is three times their resident size too.
-	const code = 350
+	const code = 350 // The processes' own code, which no limit covers.
 	j := newBigJoin(t, 3*(given+code))
 
 	start, ended := time.Now(), j.start(t, c.flags()...)
@@ -130,22 +135,36 @@ func testBiggerThanMemory(t *testing.T) {
 	for len(ended) == 0 {
 		together := 0
 		for _, process := range c.pool.Running() {
-			together += peakMemory(process)
+			for _, pid := range append(children(process.Pid), process.Pid) {
+				together += peakMemory(pid)
+			}
 		}
 		workerPeak = max(workerPeak, together)
 		time.Sleep(200 * time.Millisecond)
 	}
 	remote.Must(t, <-ended)
 	t.Logf("the job took %v; peak resident MiB: job manager %d, job server %d, task manager %d, workers %d",
-		time.Since(start).Round(time.Second), peakMemory(c.nodes[0]), peakMemory(c.nodes[1]), peakMemory(c.nodes[2]), workerPeak)
+		time.Since(start).Round(time.Second), peakMemory(c.nodes[0].Pid), peakMemory(c.nodes[1].Pid), peakMemory(c.nodes[2].Pid), workerPeak)
 	j.check(t)
 }
 
 // peakMemory is in MiB, and 0 where there is no /proc.
-func peakMemory(process *os.Process) (mebibytes int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+func peakMemory(pid int) (mebibytes int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if match := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); match != nil {
 		mebibytes, _ = strconv.Atoi(string(match[1]))
 	}
 	return mebibytes >> 10
+}
+
+func children(pid int) (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(text)) {
+			child, _ := strconv.Atoi(field)
+			pids = append(pids, child)
+		}
+	}
+	return pids
 }

@@ -11,6 +11,7 @@ package spool
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
@@ -25,6 +26,14 @@ func Intercept(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn
 		return wire, err
 	}
 	s := &stream{ClientStream: wire, input: newQueue(), outputs: map[output]*queue{}}
+	s.watchdog = sync.OnceValues(func() (watchdog, error) {
+		w, err := startWatchdog(conn.Target())
+		if err != nil {
+			return w, fmt.Errorf("a worker cannot start its watchdog: %w", err)
+		}
+		context.AfterFunc(wire.Context(), w.stop)
+		return w, nil
+	})
 	go s.receive()
 	return s, nil
 }
@@ -34,8 +43,9 @@ type stream struct {
 	grpc.ClientStream
 	input *queue
 	// outputs are those of unfinished bundles. gRPC's callers send one message at a time.
-	outputs map[output]*queue
-	sending sync.Mutex
+	outputs  map[output]*queue
+	sending  sync.Mutex
+	watchdog func() (watchdog, error)
 }
 
 // An output is a bundle's elements of one collection, or its timers of one family.
@@ -61,22 +71,28 @@ func (s *stream) SendMsg(m any) error {
 		held = newQueue()
 		s.outputs[id] = held
 	}
-	if err := held.put(message); err != nil {
+	if err := held.put(message); err != nil || !last {
 		return err
 	}
-	if last {
-		delete(s.outputs, id)
-		held.close(nil)
-		go s.send(id, held)
+	delete(s.outputs, id)
+	held.close(nil)
+	if held.file == nil { // too brief to be worth a process
+		go s.send(id, held, func() {})
+		return nil
 	}
-	return nil
+	w, err := s.watchdog()
+	if err == nil {
+		go s.send(id, held, w.watch(id.instruction))
+	}
+	return err
 }
 
 // bytesPerPlace is the data that one place in Java's queue stands for. A larger
 // message is followed by empty ones, so that the queue is full at 25 MiB.
 const bytesPerPlace = 256 << 10
 
-func (s *stream) send(id output, held *queue) {
+func (s *stream) send(id output, held *queue, sent func()) {
+	defer sent()
 	defer held.discard()
 	filler := &fnpb.Elements{Data: []*fnpb.Elements_Data{{InstructionId: id.instruction, TransformId: id.transform}}}
 	for message := s.take(held); message != nil; message = s.take(held) {

@@ -12,14 +12,18 @@ import (
 
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/proto"
 )
 
 // A wire is a runner that takes and gives a message only when the test says so.
 type wire struct {
 	grpc.ClientStream
+	ctx                context.Context
 	toWorker, toRunner chan *fnpb.Elements
 }
+
+func (w wire) Context() context.Context { return w.ctx }
 
 func (w wire) SendMsg(m any) error {
 	w.toRunner <- m.(*fnpb.Elements)
@@ -36,11 +40,16 @@ func (w wire) RecvMsg(m any) error {
 }
 
 func connect(t *testing.T) (worker grpc.ClientStream, runner wire) {
-	runner = wire{toWorker: make(chan *fnpb.Elements), toRunner: make(chan *fnpb.Elements)}
+	runner = wire{ctx: t.Context(), toWorker: make(chan *fnpb.Elements), toRunner: make(chan *fnpb.Elements)}
 	open := func(context.Context, *grpc.StreamDesc, *grpc.ClientConn, string, ...grpc.CallOption) (grpc.ClientStream, error) {
 		return runner, nil
 	}
-	worker, err := Intercept(t.Context(), nil, nil, "/org.apache.beam.model.fn_execution.v1.BeamFnData/Data", open)
+	conn, err := grpc.NewClient(listen(t).address, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	worker, err = Intercept(t.Context(), nil, conn, "/org.apache.beam.model.fn_execution.v1.BeamFnData/Data", open)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/sheaf/sheaf/internal/testkit"
 	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
+	"github.com/sheaf/sheaf/runners"
 )
 
 // asSheaf makes the test binary act as the command, which saves linking another.
@@ -33,6 +34,7 @@ func Main(m *testing.M) {
 	switch {
 	case os.Getenv(asSheaf) == "":
 		// Beam's job server and artifact client run in the test's own process.
+		runners.Init() // It would replace the logger.
 		beamlog.SetLogger(&beamlog.Standard{Level: beamlog.SevFatal})
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 		testkit.Main(m)
