@@ -100,11 +100,14 @@ func compressedRDF(job string, format syntax.Format, program, extension string) 
 		if job == "convert" {
 			run = e.converter
 		}
-		return []contender{
-			run("sheaf", 0, nil, e.sheaf("rdf", job, input)...),
-			{name: "decompression alone", command: e.child("decompress", input), target: 0.8},
-			run("sheaf, plain file", 0, nil, e.sheaf("rdf", job, plain)...),
-		}, err
+		alone := contender{name: "decompression alone", command: e.child("decompress", input)}
+		uncompressed := run("sheaf, plain file", 0, nil, e.sheaf("rdf", job, plain)...)
+		slower := &alone
+		if format == syntax.Turtle && extension == ".gz" {
+			slower = &uncompressed
+		}
+		slower.target = 0.8
+		return []contender{run("sheaf", 0, nil, e.sheaf("rdf", job, input)...), alone, uncompressed}, err
 	}}
 }
 

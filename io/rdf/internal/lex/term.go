@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/sheaf/sheaf/io/rdf/internal/wire"
@@ -35,6 +36,9 @@ func (p Place) String() string {
 	}
 	return "an object"
 }
+
+// IsSpace reports whether c is white space, in Turtle and XML alike.
+func IsSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
 
 // Blanks returns the index of the first byte from b[i] on that is neither a space nor a tab.
 func Blanks(b []byte, i int) int {
@@ -117,7 +121,7 @@ func (s *Scanner) tripleTerm(dst, b []byte, i int, place Place) (_ []byte, _ int
 	depth := 0
 	for ; has(b, i, "<<"); depth++ {
 		if !has(b, i, "<<(") {
-			return dst, i, fmt.Errorf("expected \"<<(\" to start a triple term, found \"<<\"")
+			return dst, i, errors.New(`expected "<<(" to start a triple term, found "<<"`)
 		}
 		if depth == MaxDepth {
 			return dst, i, ErrDepth

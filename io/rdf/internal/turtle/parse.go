@@ -98,7 +98,7 @@ func (p *parser) emit(subject, predicate, object []byte) {
 // lastLine returns the line on which the last token ended.
 func (p *parser) lastLine() int64 {
 	i := p.Pos
-	for i > p.Mark && isSpace(p.Buf[i-1]) {
+	for i > p.Mark && lex.IsSpace(p.Buf[i-1]) {
 		i--
 	}
 	return p.Line(i)

@@ -86,11 +86,11 @@ func (s *skipper) step() bool {
 	s.Pos++
 	switch c {
 	case '\\', '|':
-		if !isSpace(next) { // an escape, or the end of an annotation
+		if !lex.IsSpace(next) { // an escape, or the end of an annotation
 			s.Pos++
 		}
 	case '{':
-		if next != '|' && (isSpace(next) || s.trig || s.resume == afterGraph) {
+		if next != '|' && (lex.IsSpace(next) || s.trig || s.resume == afterGraph) {
 			s.braces++
 		}
 	case '}':
@@ -98,7 +98,7 @@ func (s *skipper) step() bool {
 		s.braces = max(0, s.braces-1)
 		return closes && !s.inGraph
 	case '.':
-		return s.braces == 0 && (isSpace(next) || next == '#' || next == '<')
+		return s.braces == 0 && (lex.IsSpace(next) || next == '#' || next == '<')
 	case '\n', '\r':
 		return s.resume == afterLine
 	}

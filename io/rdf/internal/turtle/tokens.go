@@ -15,15 +15,13 @@ import (
 
 var errBareWord = errors.New("not a prefixed name")
 
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
-
 // peek skips white space and comments, and returns the next byte, with
 // lex.Lookahead bytes buffered. It returns 0 at the end of the input or after a
 // fatal error.
 func (p *parser) peek() byte {
 	b, i := p.Buf, p.Pos
 	for ; i+lex.Lookahead < len(b); i++ {
-		if c := b[i]; !isSpace(c) {
+		if c := b[i]; !lex.IsSpace(c) {
 			if c == '#' {
 				break
 			}

@@ -75,7 +75,7 @@ func (e *entities) appendReference(dst, b []byte, i int, where context, offset i
 			if dst, j, err = e.appendReference(dst, text, j, where, offset); err != nil {
 				return dst, i, err
 			}
-		case where == inValue && isSpace(c):
+		case where == inValue && lex.IsSpace(c):
 			dst, j = append(dst, ' '), j+1
 		default:
 			dst, j = append(dst, c), j+1
@@ -94,7 +94,7 @@ func appendCharacter(dst, b []byte, i int) ([]byte, int, error) {
 	}
 	n, err := strconv.ParseUint(string(digits), base, 31)
 	r := rune(n)
-	if err != nil || end == len(b) || b[end] != ';' || !utf8.ValidRune(r) || r|1 == 0xffff || r < ' ' && !isSpace(byte(r)) {
+	if err != nil || end == len(b) || b[end] != ';' || !utf8.ValidRune(r) || r|1 == 0xffff || r < ' ' && !lex.IsSpace(byte(r)) {
 		return dst, end, fmt.Errorf("%s is not a reference to a character that XML allows", lex.Quote(b[i:end]))
 	}
 	return utf8.AppendRune(dst, r), end + 1, nil

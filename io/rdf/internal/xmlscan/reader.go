@@ -218,10 +218,8 @@ func (r *Reader) scan(scanner func(r *Reader, b []byte, i int) (int, error)) err
 	}
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-
 func skipSpace(b []byte, i int) int {
-	for i < len(b) && isSpace(b[i]) {
+	for i < len(b) && lex.IsSpace(b[i]) {
 		i++
 	}
 	return i

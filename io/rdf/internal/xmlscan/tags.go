@@ -3,6 +3,7 @@ package xmlscan
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -179,7 +180,7 @@ func (r *Reader) resolve(name *Name) error {
 
 func (r *Reader) endTag(b []byte, i int) (int, error) {
 	if len(r.open) == 0 {
-		return i, fmt.Errorf("an end tag outside the root element")
+		return i, errors.New("an end tag outside the root element")
 	}
 	want := r.open[len(r.open)-1].name.Qualified
 	if end := i + 2 + len(want); end < len(b) && b[end] == '>' && string(b[i+2:end]) == want {

@@ -76,7 +76,7 @@ func after(b []byte, i int, s string) int {
 // normalize checks raw text's characters and turns its line ends into LF.
 func normalize(text []byte) ([]byte, error) {
 	for i := allChars.Span(text, 0); i < len(text); i = allChars.Span(text, i+1) {
-		if !isSpace(text[i]) {
+		if !lex.IsSpace(text[i]) {
 			return nil, badChar(text, i)
 		}
 	}
@@ -104,7 +104,7 @@ func (r *Reader) attrValue(b []byte, i int) (_ int, err error) {
 		case c == '"' || c == '\'':
 			r.value = append(r.value, c)
 		case c == '\r' && i < len(b) && b[i] == '\n':
-		case isSpace(c):
+		case lex.IsSpace(c):
 			r.value = append(r.value, ' ')
 		case c == '<':
 			return end, errors.New("'<' in an attribute's value (is a quote missing?)")
