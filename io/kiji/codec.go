@@ -33,8 +33,8 @@ type codec struct {
 	// absent names the stored families that the table lacked when it was opened. A
 	// copy made from cells lacks those that had none.
 	absent []string
-	// tidy says that the store holds no columns but the layout's, as far as is known.
-	tidy     bool
+	// tidy reports whether the store holds no columns but the layout's, as far as is known.
+	tidy     func() bool
 	encoders []func() (*cell.Encoder, error) // by Column.Index
 	begun    begunImport
 }
@@ -42,6 +42,7 @@ type codec struct {
 func newCodec(ref tableRef, instance *meta.Instance, l *layout.Layout) *codec {
 	ref.Layout = l.ID()
 	c := &codec{ref: ref, instance: instance, layout: l, physical: instance.TableName(ref.Table)}
+	c.tidy = sync.OnceValue(c.isTidy)
 	for _, column := range l.Columns() {
 		c.encoders = append(c.encoders, cell.Once(func() (*cell.Encoder, error) {
 			if err := c.provide(column.Family.Stored); err != nil {
@@ -71,7 +72,6 @@ func load(ctx context.Context, store *table.Store, ref tableRef) (*codec, error)
 		return nil, fmt.Errorf("table %s no longer has the layout %q with which the job was built", ref.Table, ref.Layout)
 	}
 	c := newCodec(ref, instance, layouts[i])
-	c.tidy = isTidy(ctx, store, instance, c.layout)
 	stored, err := store.Schema(ctx, c.physical)
 	if err != nil {
 		return nil, err

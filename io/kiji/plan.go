@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sheaf/sheaf/io/kiji/internal/meta"
 	"github.com/sheaf/sheaf/io/kiji/internal/sieve"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 	"github.com/sheaf/sheaf/io/table"
@@ -51,8 +50,8 @@ func (v *view) sieve(opts ReadOptions) (sieve.Sieve, error) {
 func (c *codec) plan(s sieve.Sieve, scan bool) (table.Query, *sieve.Sieve) {
 	q, rest := s.Plan()
 	q.AllowMissing = len(c.absent) > 0
-	if scan && rest == nil && c.tidy {
-		if joined, changed := c.join(q.Columns); changed {
+	if scan && rest == nil {
+		if joined, changed := c.join(q.Columns); changed && c.tidy() {
 			// A later layout may yet put cells between the columns.
 			q.Columns, rest = joined, &sieve.Sieve{Columns: q.Columns, OnlyRows: true}
 		}
@@ -102,20 +101,23 @@ func (c *codec) covers(selectors []table.Column, qualifiers table.Range) bool {
 	return true
 }
 
-// isTidy reports whether every column that a table has had is in its layout l.
-func isTidy(ctx context.Context, store *table.Store, instance *meta.Instance, l *layout.Layout) bool {
+// isTidy reports whether every column that the table has had is in c's layout.
+func (c *codec) isTidy() bool {
 	const longHistory = 16 // not worth reading
-	desc := l.Desc()
-	if desc.Translator == layout.HBaseNative { // other programs write to such a table
+	switch desc := c.layout.Desc(); {
+	case desc.Translator == layout.HBaseNative: // other programs write to such a table
 		return false
-	}
-	if desc.ReferenceLayout == "" {
+	case desc.ReferenceLayout == "":
 		return true
 	}
-	history, err := instance.Layouts(ctx, store, l.Name(), longHistory)
-	return err == nil && len(history) < longHistory && !slices.ContainsFunc(history, func(other *layout.Layout) bool {
-		return slices.ContainsFunc(other.Columns(), func(column *layout.Column) bool { return storedAs(l, column) == nil })
+	var history []*layout.Layout
+	err := c.instance.With(func(ctx context.Context, store *table.Store) (err error) {
+		history, err = c.instance.Layouts(ctx, store, c.ref.Table, longHistory)
+		return err
 	})
+	gone := func(column *layout.Column) bool { return storedAs(c.layout, column) == nil }
+	return err == nil && len(history) < longHistory &&
+		!slices.ContainsFunc(history, func(l *layout.Layout) bool { return slices.ContainsFunc(l.Columns(), gone) })
 }
 
 // hull returns one column that selects at least what the given ones of a family do.

@@ -35,6 +35,7 @@ type Type struct {
 	// Class is the Writable for such values, or empty if they have none.
 	Class writable.Class
 
+	// binding heeds logical types, such as that of a time.Time. Schema's own does not.
 	binding *twmb.Schema
 }
 
