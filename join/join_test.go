@@ -241,8 +241,8 @@ func TestRefusedWhenBuilt(t *testing.T) {
 		"not of key-value pairs":                     errOf(join.Semi(s, kv, beam.Create(s, 1), none)),
 		"join_test.unordered cannot be a key":        errOf(join.Semi(s, byMap, byMap, none)),
 		"are windowed differently":                   errOf(join.Semi(s, kv, beam.WindowInto(s, window.NewFixedWindows(time.Hour), kv), none)),
-		`unknown strategy "merge"`:        errOf(join.Anti(s, kv, kv, join.Options{Strategy: "merge"})),
-		"there are 1 sizes for 2 inputs":  errOf(join.Left[int, int](s, kv, kv, join.Options{Sizes: []int64{1}})),
+		`unknown strategy "merge"`:                   errOf(join.Anti(s, kv, kv, join.Options{Strategy: "merge"})),
+		"there are 1 sizes for 2 inputs":             errOf(join.Left[int, int](s, kv, kv, join.Options{Sizes: []int64{1}})),
 	} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)

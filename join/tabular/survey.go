@@ -10,6 +10,7 @@ import (
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/jsondoc"
 	"github.com/sheaf/sheaf/internal/pool"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/files"
 )
 
@@ -70,9 +71,13 @@ func (s *survey) add(ctx context.Context, file files.File) error {
 	blocks.Buffer(s.buffer, files.MaxRecordSize)
 	blocks.Split(wholeLines)
 	for line := int64(0); s.read < surveyLimit && blocks.Scan(); {
-		block, flat, f := bytes.Clone(blocks.Bytes()), slices.Clip(s.flat), findings{path: file.Path, line: line}
+		block, flat, f := append(spare.Get(len(blocks.Bytes())), blocks.Bytes()...), slices.Clip(s.flat), findings{path: file.Path, line: line}
 		s.read, line = s.read+len(block), line+int64(bytes.Count(block, []byte{'\n'}))
-		if err := s.queue.Go(ctx, func(yield func(findings) error) error { return yield(f.in(block, flat)) }, s.merge); err != nil {
+		task := func(yield func(findings) error) error {
+			defer spare.Put(block)
+			return yield(f.in(block, flat))
+		}
+		if err := s.queue.Go(ctx, task, s.merge); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/staging"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/delimited"
 	"github.com/sheaf/sheaf/join"
@@ -114,8 +115,11 @@ func Join(s beam.Scope, inputs []Input, output string, opts Options) error {
 	if err != nil {
 		return err
 	}
-	written = append(written, beam.ParDo(s, &chunkFn{Recycle: opts.Write.Compression == "" && !compressed(output)}, joined))
-	return files.Write(s, beam.Flatten(s, written...), output, framing, opts.Write)
+	chunks := beam.Flatten(s, append(written, beam.DropKey(s, joined))...)
+	if opts.Write.Compression == "" && !compressed(output) {
+		chunks = staging.Recycle(s, chunks)
+	}
+	return files.Write(s, chunks, output, framing, opts.Write)
 }
 
 // maxInputs bounds a join's graph, which grows with the square of its inputs. So

@@ -6,10 +6,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/sheaf/sheaf/internal/batch"
-	"github.com/sheaf/sheaf/internal/travel"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/files/avrofile/container"
 	"github.com/sheaf/sheaf/io/files/seqfile/seq"
 	"github.com/sheaf/sheaf/io/files/writable"
@@ -17,25 +16,7 @@ import (
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
 
-func init() {
-	engine.Register[*rowLogic]()
-	travel.Register[chunkFn]()
-}
-
-var chunks = sync.Pool{New: func() any { return new([batch.TargetSize]byte) }}
-
-// chunkFn passes chunks from the join to the sink.
-type chunkFn struct {
-	// Recycle is for a sink that does not compress, and so has written a chunk by
-	// the time that emit returns. Fresh memory costs more than filling it does.
-	Recycle bool
-}
-
-func (fn *chunkFn) ProcessElement(_ bool, chunk []byte, emit func([]byte)) {
-	if emit(chunk); fn.Recycle && cap(chunk) == batch.TargetSize {
-		chunks.Put((*[batch.TargetSize]byte)(chunk[:batch.TargetSize]))
-	}
-}
+func init() { engine.Register[*rowLogic]() }
 
 // A writer puts the pieces of rows together into a chunk of the output.
 type writer struct {
@@ -121,17 +102,19 @@ func (w *writer) take() ([]byte, error) {
 	w.chunk, w.rows = nil, 0
 	switch w.Format {
 	case Avro:
+		defer spare.Put(chunk)
 		e, err := container.NewEncoder(w.AvroHeader)
 		if err != nil {
 			return nil, err
 		}
-		return e.Append(nil, container.Batch{Data: chunk, Count: rows})
+		return e.Append(spare.Get(len(chunk)), container.Batch{Data: chunk, Count: rows})
 	case SequenceFile:
+		defer spare.Put(chunk)
 		e, err := seq.NewEncoder(w.SeqHeader)
 		if err != nil {
 			return nil, err
 		}
-		return e.Append(nil, seq.Batch{Data: chunk, Count: rows})
+		return e.Append(spare.Get(len(chunk)), seq.Batch{Data: chunk, Count: rows})
 	default:
 		return chunk, nil
 	}
@@ -164,7 +147,7 @@ func (j *rowJoiner) Join(g *kernel.Group, sources []int, out *engine.Output) err
 
 func (j *rowJoiner) visit(values [][]byte) error {
 	if j.chunk == nil {
-		j.chunk = chunks.Get().(*[batch.TargetSize]byte)[:0]
+		j.chunk = spare.Get(batch.TargetSize)
 	}
 	before := len(j.chunk)
 	j.add(j.groupKey, j.sources, values)

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/delimited"
 )
@@ -117,21 +117,19 @@ func readLines[B any](split *files.Split[B], h *delimited.Header, begin func(*de
 	})
 }
 
-var buffers = sync.Pool{New: func() any { return new([batch.TargetSize]byte) }}
-
 func readBlocks[B any](split *files.Split[B], r *delimited.Reader, begin func(*delimited.Header) (Parser[B], error)) error {
 	parse, err := start(split, &r.Header, begin)
 	for err == nil {
-		buffer := buffers.Get().(*[batch.TargetSize]byte)
-		block, readErr := r.Next(buffer[:], len(buffer))
+		buffer := spare.Get(batch.TargetSize)
+		block, readErr := r.Next(buffer, batch.TargetSize)
 		if readErr != nil {
-			if buffers.Put(buffer); errors.Is(readErr, io.EOF) {
+			if spare.Put(buffer); errors.Is(readErr, io.EOF) {
 				return nil
 			}
 			return inFile(split.File, readErr)
 		}
 		err = split.Go(func(out *files.Results[B]) error {
-			defer buffers.Put(buffer)
+			defer spare.Put(buffer)
 			rows := &Rows[B]{path: split.File.Path, out: out, firstLine: func() (int64, error) { return block.Line, nil }}
 			return rows.parse(&r.Header, block.Data, parse)
 		})

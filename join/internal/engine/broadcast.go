@@ -11,13 +11,14 @@ import (
 
 	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/job"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/internal/travel"
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
 
 func init() {
-travel.Register[passFn]()
-travel.Register[signalFn]()
+	travel.Register[passFn]()
+	travel.Register[signalFn]()
 }
 
 // broadcast applies fn to the streamed source, and returns its outputs.
@@ -53,6 +54,7 @@ var tables = struct {
 func newTableID() string { return rand.Text() }
 
 // probeFn joins each row of the streamed source with a table of all the others.
+// It recycles the streamed blocks, so it must be their only consumer.
 type probeFn[L Logic] struct {
 	Crew crew[L]
 	ID   string
@@ -97,6 +99,7 @@ func (fn *probeFn[L]) ProcessElement(ctx context.Context, p Parcel, others func(
 			if err := w.probe.Each(block, func(g *kernel.Group) error { return w.join(g, out) }); err != nil {
 				return err
 			}
+			spare.Put(block)
 			return out.Emit(Results{tallies: w.probe.Take()})
 		})
 		if err != nil {

@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/sheaf/sheaf/internal/batch"
+	"github.com/sheaf/sheaf/internal/spare"
 	"github.com/sheaf/sheaf/join/internal/kernel"
 )
 
@@ -31,13 +31,12 @@ func (p *partitioner) Map(_ context.Context, block []byte, out *batch.Output[Par
 		p.rows = p.Plan.Partitioner(p.Source)
 	}
 	if p.Plan.Streams(p.Source) && len(block) >= batch.TargetSize/2 {
-		defer kernel.Recycle(block)
-		return emitChecked(out, []kernel.Routed{{Block: bytes.Clone(block)}})
+		return emitChecked(out, []kernel.Routed{{Block: block}})
 	}
 	for key, value := range kernel.Block(block).All() {
 		p.rows.Add(key, value)
 	}
-	kernel.Recycle(block)
+	spare.Put(block)
 	if !p.rows.Ready() {
 		return nil
 	}

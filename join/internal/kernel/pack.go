@@ -1,20 +1,18 @@
 package kernel
 
-import "sync"
+import "github.com/sheaf/sheaf/internal/spare"
 
 // packSize leaves room for rows to be longer than the text they were read from.
 const packSize = 384 << 10
 
-var packBuffers = sync.Pool{New: func() any { return new([packSize]byte) }}
-
-// Packer gathers rows into a block that is soon to be partitioned and recycled.
-// The zero Packer is empty.
+// Packer gathers rows into a block that is soon to be done with, and can then go
+// to [spare.Put]. The zero Packer is empty.
 type Packer struct{ b builder }
 
 // Add copies a row.
 func (p *Packer) Add(key, value []byte) {
 	if p.b.buf == nil {
-		p.b.buf = packBuffers.Get().(*[packSize]byte)[:headerSize]
+		p.b.buf = spare.Get(packSize)[:headerSize]
 	}
 	p.b.add(key, value)
 }
@@ -25,11 +23,4 @@ func (p *Packer) Take(source int) Block {
 		return nil
 	}
 	return p.b.take(Rows, source)
-}
-
-// Recycle takes back the memory of a Packer's block that nothing refers to.
-func Recycle(b Block) {
-	if cap(b) == packSize {
-		packBuffers.Put((*[packSize]byte)(b[:packSize]))
-	}
 }
