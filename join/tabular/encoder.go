@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"unicode/utf8"
@@ -44,7 +45,8 @@ type rowBatch struct {
 //
 // In CSV and TSV a row is shuffled as its key's piece and its other piece. In
 // other formats equal keys may be spelt differently, so the key is its text as
-// CSV, and the value is the key's piece, after its length, and then the other.
+// CSV, and the value is the key's piece, after its length, and then the other. In
+// JSON the key's piece is left empty if it is only the key in quotes.
 type encoder struct {
 	*rowFormat
 	side  *side
@@ -62,25 +64,10 @@ func (f *rowFormat) newEncoder() *encoder {
 }
 
 // encode adds the row in e.cells. An error means that it is a bad record.
-func (e *encoder) encode() (err error) {
-	empty := false
-	e.key, e.value, e.piece = e.key[:0], e.value[:0], e.piece[:0]
-	for i, from := range e.Table.Key {
-		c := &e.cells[from]
-		if c.kind == absent {
-			c.kind = null
-		}
-		empty = empty || len(c.data) == 0
-		if e.piece, err = e.appendCell(e.piece, &e.Layout.Key[i], c); err != nil {
-			return err
-		}
-		if !e.Layout.isDelimited() {
-			e.key, _ = delimited.CSV.AppendField(append(e.key, ','), c.data)
-		}
-	}
-	key := e.piece
-	if !e.Layout.isDelimited() {
-		key, e.value = e.key, append(binary.AppendUvarint(e.value, uint64(len(e.piece))), e.piece...)
+func (e *encoder) encode() error {
+	key, empty, err := e.encodeKey()
+	if err != nil {
+		return err
 	}
 	for i, from := range e.side.From {
 		if e.value, err = e.appendCell(e.value, &e.side.Columns[i], &e.cells[from]); err != nil {
@@ -91,8 +78,35 @@ func (e *encoder) encode() (err error) {
 	if e.Layout.isDelimited() && len(value) > 0 {
 		value = value[1:]
 	}
-	e.add(key[1:], value, empty)
+	e.add(key, value, empty)
 	return nil
+}
+
+// encodeKey returns the key to shuffle by, and begins e.value.
+func (e *encoder) encodeKey() (key []byte, empty bool, err error) {
+	e.key, e.value, e.piece = e.key[:0], e.value[:0], e.piece[:0]
+	if c := &e.cells[e.Table.Key[0]]; c.kind == plain && e.Layout.Format == JSONLines && len(e.Table.Key) == 1 && bytes.IndexByte(c.data, ',') < 0 {
+		e.value = append(e.value, 0)
+		return c.data, len(c.data) == 0, nil
+	}
+	for i, from := range e.Table.Key {
+		c := &e.cells[from]
+		if c.kind == absent {
+			c.kind = null
+		}
+		empty = empty || len(c.data) == 0
+		if e.piece, err = e.appendCell(e.piece, &e.Layout.Key[i], c); err != nil {
+			return nil, false, err
+		}
+		if !e.Layout.isDelimited() {
+			e.key, _ = delimited.CSV.AppendField(append(e.key, ','), c.data)
+		}
+	}
+	if e.Layout.isDelimited() {
+		return e.piece[1:], empty, nil
+	}
+	e.value = append(binary.AppendUvarint(e.value, uint64(len(e.piece))), e.piece...)
+	return e.key[1:], empty, nil
 }
 
 func (e *encoder) appendCell(dst []byte, col *column, c *cell) ([]byte, error) {

@@ -44,7 +44,7 @@ func newWriter(l *layout) *writer {
 func (w *writer) add(key []byte, sources []int, values [][]byte) {
 	w.rows++
 	if !w.delimited {
-		w.addStructured(sources, values)
+		w.addStructured(key, sources, values)
 		return
 	}
 	chunk, next := append(w.chunk, key...), 0
@@ -70,10 +70,18 @@ func pieces(value []byte) (key, rest []byte) {
 	return value[width:][:n], value[width:][n:]
 }
 
-func (w *writer) addStructured(sources []int, values [][]byte) {
-	start := len(w.chunk)
-	key, _ := pieces(values[0])
-	chunk, next := append(w.chunk, key...), 0
+// appendKey appends the key's piece of a row that is not delimited.
+func (w *writer) appendKey(dst, key, value []byte) []byte {
+	piece, _ := pieces(value)
+	if len(piece) > 0 || w.Format != JSONLines {
+		return append(dst, piece...)
+	}
+	return append(append(append(append(dst, w.Key[0].Prefix...), '"'), key...), '"')
+}
+
+func (w *writer) addStructured(key []byte, sources []int, values [][]byte) {
+	chunk, next := w.appendKey(w.chunk, key, values[0]), 0
+	start, keyEnd := len(w.chunk), len(chunk)
 	for s, piece := range w.missing {
 		if next < len(sources) && sources[next] == s {
 			_, piece = pieces(values[next])
@@ -86,8 +94,8 @@ func (w *writer) addStructured(sources []int, values [][]byte) {
 		chunk[start] = '{'
 		chunk = append(chunk, '}', '\n')
 	case SequenceFile:
-		rest := bytes.TrimPrefix(chunk[start+len(key):], []byte{'\t'})
-		w.key, w.value = writable.AppendText(w.key[:0], key[1:]), writable.AppendText(w.value[:0], rest)
+		rest := bytes.TrimPrefix(chunk[keyEnd:], []byte{'\t'})
+		w.key, w.value = writable.AppendText(w.key[:0], chunk[start+1:keyEnd]), writable.AppendText(w.value[:0], rest)
 		records := seq.Batch{Data: chunk[:start]}
 		records.Append(w.key, w.value)
 		chunk = records.Data
@@ -182,8 +190,8 @@ func (j *rowJoiner) ShowRow(source int, key, value []byte) []byte {
 	case j.delimited:
 		return slices.Concat(key, []byte{j.separator}, value)
 	}
-	key, rest := pieces(value)
-	switch j.Format {
+	_, rest := pieces(value)
+	switch key = j.appendKey(nil, key, value); j.Format {
 	case JSONLines:
 		return slices.Concat([]byte{'{'}, key[1:], rest, []byte{'}'})
 	case SequenceFile:
