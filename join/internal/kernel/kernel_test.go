@@ -123,3 +123,47 @@ func TestHotKeyIsSpreadEvenly(t *testing.T) {
 		}
 	}
 }
+
+// A local runner still holds the blocks that it has passed on, so a copy of a hot
+// key's rows would double their memory.
+func TestHotRowsAreDealtWithoutCopying(t *testing.T) {
+	const buckets, rows = 8, 200_000
+	census, p := NewCensus(1), NewPartitioner(0, buckets, 16)
+	for i := range rows {
+		p.Add([]byte("hot"), nil)
+		p.Add([]byte(strconv.Itoa(i)), nil)
+		p.Add([]byte("hot"), nil)
+	}
+	blocks, originals := p.Flush(), map[*byte]bool{}
+	for _, r := range blocks {
+		if originals[&r.Block[0]] = true; r.Bucket == SampleBucket {
+			census.Add(r.Block)
+		}
+	}
+	var dealt, copied, tallied uint64
+	count := func(routed []Routed) {
+		for _, r := range routed {
+			switch _, fragment := Fragment(r.Bucket, buckets, 1); {
+			case r.Block.Content() == Tallies:
+				for _, value := range r.Block.All() {
+					n, _ := binary.Uvarint(value)
+					tallied += n
+				}
+			case fragment && !originals[&r.Block[0]]:
+				copied += uint64(r.Block.Len())
+				fallthrough
+			case fragment:
+				dealt += uint64(r.Block.Len())
+			}
+		}
+	}
+	s := NewSpreader(census.Hot(Inner, 16, rows), 1, buckets, 0)
+	for _, r := range blocks {
+		if r.Bucket != SampleBucket {
+			count(s.Add(r))
+		}
+	}
+	if count(s.Flush()); dealt != 2*rows || tallied != dealt || copied > dealt/4 {
+		t.Errorf("dealt %d rows, tallied %d and copied %d", dealt, tallied, copied)
+	}
+}

@@ -27,6 +27,10 @@ type spreading struct {
 	open []builder // for each source
 	turn int       // the fragment to be dealt the next block
 	rows uint32    // in the next dealt block
+
+	// The rows of key that its own bucket has not yet been told of.
+	key   []byte
+	dealt uint64
 }
 
 // NewSpreader returns a spreader. turn says where dealing starts, so that
@@ -35,7 +39,7 @@ func NewSpreader(hot []HotKey, sources, buckets, turn int) *Spreader {
 	s := &Spreader{sources, buckets, map[int][]*spreading{}, nil, make([]byte, headerSize, maxBlock)}
 	for _, h := range hot {
 		home := bucketOf(h.Hash, buckets)
-		s.byBucket[home] = append(s.byBucket[home], &spreading{h, make([]builder, sources), turn, 1})
+		s.byBucket[home] = append(s.byBucket[home], &spreading{HotKey: h, open: make([]builder, sources), turn: turn, rows: 1})
 	}
 	return s
 }
@@ -70,9 +74,7 @@ func (s *Spreader) dealWhole(hot []*spreading, r Routed) bool {
 			return false
 		}
 	}
-	var tally builder
-	tally.addTally(first, r.Block.Len())
-	s.emit(Routed{r.Bucket, tally.take(Tallies, h.Spread)})
+	s.count(h, first, r.Block.Len())
 	s.deal(h, r.Block)
 	return true
 }
@@ -80,9 +82,7 @@ func (s *Spreader) dealWhole(hot []*spreading, r Routed) bool {
 // sortOut copies each row of a block to where it belongs.
 func (s *Spreader) sortOut(hot []*spreading, r Routed) {
 	source := r.Block.Source()
-	kept, tallies := builder{buf: s.scratch}, builder{}
-	var dealtKey []byte
-	var dealt int // rows of dealtKey
+	kept := builder{buf: s.scratch}
 	for key, value := range r.Block.All() {
 		h := find(hot, xxh3.Hash(key))
 		if h != nil {
@@ -90,16 +90,9 @@ func (s *Spreader) sortOut(hot []*spreading, r Routed) {
 		}
 		if h == nil || h.Spread != source {
 			kept.add(key, value)
-			continue
+		} else {
+			s.count(h, key, 1)
 		}
-		if string(key) != string(dealtKey) {
-			tallies.addTally(dealtKey, dealt)
-			dealtKey, dealt = key, 0
-		}
-		dealt++
-	}
-	if tallies.addTally(dealtKey, dealt); tallies.count > 0 {
-		s.emit(Routed{r.Bucket, tallies.take(Tallies, source)})
 	}
 	if kept.count == uint32(r.Block.Len()) {
 		s.emit(r)
@@ -108,9 +101,21 @@ func (s *Spreader) sortOut(hot []*spreading, r Routed) {
 	}
 }
 
-func (b *builder) addTally(key []byte, rows int) {
-	if rows > 0 {
-		b.add(key, binary.AppendUvarint(nil, uint64(rows)))
+// count notes rows that were dealt. Two keys may have the same hash.
+func (s *Spreader) count(h *spreading, key []byte, rows int) {
+	if !bytes.Equal(key, h.key) {
+		s.sendTally(h)
+		h.key = bytes.Clone(key)
+	}
+	h.dealt += uint64(rows)
+}
+
+func (s *Spreader) sendTally(h *spreading) {
+	if h.dealt > 0 {
+		var tally builder
+		tally.add(h.key, binary.AppendUvarint(nil, h.dealt))
+		s.emit(Routed{bucketOf(h.Hash, s.buckets), tally.take(Tallies, h.Spread)})
+		h.dealt = 0
 	}
 }
 
@@ -166,6 +171,7 @@ func (s *Spreader) Flush() []Routed {
 	s.ready = nil
 	for _, hot := range s.byBucket {
 		for _, h := range hot {
+			s.sendTally(h)
 			for source := range h.open {
 				if h.open[source].count > 0 {
 					s.send(h, source)

@@ -3,7 +3,6 @@ package kernel
 import (
 	"encoding/binary"
 	"hash/maphash"
-	"slices"
 )
 
 // rowCost is the memory that a row may take in a [Table], beyond its bytes.
@@ -44,20 +43,29 @@ func (t *Table) Load(sources int, blocks []Block) {
 	for size < 3*min(len(t.keys), total) {
 		size *= 2
 	}
-	t.slots = slices.Grow(t.slots[:0], size)[:size]
+	t.slots = resize(t.slots, size)
 	clear(t.slots)
-	t.keys, t.lists = t.keys[:0], slices.Grow(t.lists[:0], total)
+	t.keys, t.lists = t.keys[:0], resize(t.lists, total)[:0]
 	for i, b := range blocks {
 		t.index(uint32(i), b)
 	}
 	t.sort()
 }
 
+// resize returns n elements of any value. Room that is never touched costs no
+// memory, and spares the next, slightly larger bucket from claiming fresh pages.
+func resize[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, max(n, min(2*n, 1<<20)))
+	}
+	return s[:n]
+}
+
 // sort brings each list's values together, by counting. Unlike following a chain
 // of rows, this never has to wait for one cache miss to learn of the next.
 func (t *Table) sort() {
 	lists := len(t.keys) * t.sources
-	starts, values := slices.Grow(t.starts[:0], lists+2)[:lists+2], slices.Grow(t.values[:0], len(t.lists))[:len(t.lists)]
+	starts, values := resize(t.starts, lists+2), resize(t.values, len(t.lists))
 	clear(starts)
 	for _, list := range t.lists {
 		starts[list+2]++
