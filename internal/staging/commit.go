@@ -82,7 +82,7 @@ func (fn *commitFn) commit(ctx context.Context, staged []File) (err error) {
 	// All that needs room on the disk comes before any of the job's outputs appears.
 	var success File
 	if !fn.To.OneFile {
-		if success, err = fn.To.stageText(ctx, successName, successPrefix+randomName()+"\n"); err != nil {
+		if success, err = fn.To.stageSuccess(ctx); err != nil {
 			return err
 		}
 	}

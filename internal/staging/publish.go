@@ -30,7 +30,18 @@ func (d Destination) publish(ctx context.Context, staged []File, success File) e
 	return system.RemoveAll(ctx, d.temporary())
 }
 
+func (d Destination) stageSuccess(ctx context.Context) (File, error) {
+	return d.stageText(ctx, successName, successPrefix+randomName()+"\n")
+}
+
 func (d Destination) publishFolder(ctx context.Context, system vfs.FileSystem, staged []File, success File) error {
+	_, err := system.Stat(ctx, success.Path)
+	if errors.Is(err, fs.ErrNotExist) { // An earlier attempt has cleared up.
+		success, err = d.stageSuccess(ctx)
+	}
+	if err != nil {
+		return err
+	}
 	// From here until the new marker is in place, the folder reads as unfinished.
 	if err := system.RemoveAll(ctx, vfs.Join(d.Path, successName)); err != nil {
 		return err

@@ -1,13 +1,24 @@
 package staging
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/sheaf/sheaf/internal/job"
 )
 
 func TestEveryBundleOfTheSinkMayRunTwice(t *testing.T) {
+	t.Run("published at once", func(t *testing.T) { runTwice(t.Context(), t, new(job.Run)) })
+	t.Run("published at the end", func(t *testing.T) {
+		run := new(job.Run)
+		runTwice(run.Context(t.Context()), t, run)
+	})
+}
+
+func runTwice(ctx context.Context, t *testing.T, run *job.Run) {
 	for _, name := range []string{"out.txt", "out"} {
 		dir := t.TempDir()
 		to, err := NewDestination(t.Context(), filepath.Join(dir, name), Options{})
@@ -30,9 +41,12 @@ func TestEveryBundleOfTheSinkMayRunTwice(t *testing.T) {
 			}
 		}
 		for range 2 {
-			if err := (&commitFn{To: to, Framing: &framing}).commit(t.Context(), slices.Clone(kept)); err != nil {
+			if err := (&commitFn{To: to, Framing: &framing}).commit(ctx, slices.Clone(kept)); err != nil {
 				t.Fatal(err)
 			}
+		}
+		if err := run.Publish(ctx); err != nil {
+			t.Fatal(err)
 		}
 		var got string
 		written, err := filepath.Glob(to.Path + "/part-*")
