@@ -268,3 +268,22 @@ func TestEmulatorVariable(t *testing.T) {
 		t.Error("the row changed")
 	}
 }
+
+func TestAFamilyAddedByAnotherProcessChangesNoRead(t *testing.T) {
+	url, ctx := tabletest.Bigtable(t), t.Context()
+	reader, other := tabletest.Open(t, url), tabletest.Open(t, url+"&timeout=30s")
+	m := &table.Mutations{Table: "t"}
+	m.Put([]byte("row"), "f", []byte("q"), 1, nil)
+	err := errors.Join(reader.CreateTable(ctx, table.Schema{Name: "t", Families: []table.Family{{Name: "f"}}}), reader.Apply(ctx, m))
+	m.Put([]byte("row"), "a", []byte("q"), 1, nil)
+	m.Put([]byte("row2"), "a", []byte("q"), 1, nil)
+	if err := errors.Join(err, other.SetFamily(ctx, "t", table.Family{Name: "a"}), other.Apply(ctx, m)); err != nil {
+		t.Fatal(err)
+	}
+	for i := range 20 { // the emulator limits families in random order
+		rows := tabletest.Rows(t, reader, "t", table.Query{Columns: []table.Column{{Family: "f", Limit: i % 2}}})
+		if len(rows) != 1 || len(rows[0].Cells) != 1 || rows[0].Cells[0].Family != "f" {
+			t.Fatalf("with a limit of %d, got %v", i%2, rows)
+		}
+	}
+}

@@ -15,9 +15,8 @@ import (
 // longer than its encoding, so the text is what is measured.
 const maxFilter = 20480
 
-// rowFilter returns the filter for a query. If the
-// exact one is too large, it returns one that lets more cells through; the
-// caller's Matcher drops those.
+// rowFilter returns the filter for a query. If the exact one is too large, it
+// returns one that lets more cells through; the caller's Matcher drops those.
 func rowFilter(schema table.Schema, q table.Query, now time.Time) bt.Filter {
 	f := exactFilter(schema, q, now)
 	if len(f.String()) > maxFilter {
@@ -45,17 +44,21 @@ func exactFilter(schema table.Schema, q table.Query, now time.Time) bt.Filter {
 	for _, f := range schema.Families {
 		columns := slices.DeleteFunc(slices.Clone(q.Columns), func(c table.Column) bool { return c.Family != f.Name })
 		if len(columns) > 0 {
-			families = append(families, familyFilter(f, columns, q.Time, now))
+			families = append(families, familyFilter(f, len(schema.Families) == 1, columns, q.Time, now))
 		}
 	}
 	return chain(append(steps, interleave(families))...)
 }
 
 // familyFilter applies, in this order, a family's policy, the time range, and
-// each Column.
-func familyFilter(f table.Family, columns []table.Column, t table.TimeRange, now time.Time) bt.Filter {
-	span := hull(columns)
-	steps := []bt.Filter{qualifiers(f.Name, span)}
+// each Column. alone says that the table has no other family.
+func familyFilter(f table.Family, alone bool, columns []table.Column, t table.TimeRange, now time.Time) bt.Filter {
+	var steps []bt.Filter
+	// A step that passes every cell still costs time. A Limit needs it, since it
+	// would count the cells of a family that was added after the schema was read.
+	if span := hull(columns); !alone || len(span.Start)+len(span.End) > 0 || columns[0].Limit > 0 {
+		steps = append(steps, qualifiers(f.Name, span))
+	}
 	if f.MaxVersions > 0 {
 		steps = append(steps, bt.LatestNFilter(f.MaxVersions))
 	}
@@ -95,7 +98,7 @@ func familyFilter(f table.Family, columns []table.Column, t table.TimeRange, now
 // predicate passes a cell if c holds, or for Absent, if it does not.
 func predicate(schema table.Schema, c table.Condition, now time.Time) bt.Filter {
 	f, _ := schema.Family(c.Family) // the Store has checked it
-	newest := familyFilter(f, []table.Column{{Qualifiers: table.Only(c.Qualifier), Versions: 1}}, table.TimeRange{}, now)
+	newest := familyFilter(f, false, []table.Column{{Qualifiers: table.Only(c.Qualifier), Versions: 1}}, table.TimeRange{}, now)
 	switch c.Test {
 	case table.NotEmpty:
 		return chain(newest, bt.ValueRangeFilter([]byte{0}, nil))
@@ -147,7 +150,10 @@ func qualifiers(family string, r table.Range) bt.Filter {
 }
 
 func chain(steps ...bt.Filter) bt.Filter {
-	if len(steps) == 1 {
+	switch len(steps) {
+	case 0:
+		return bt.PassAllFilter()
+	case 1:
 		return steps[0]
 	}
 	return bt.ChainFilters(steps...)
