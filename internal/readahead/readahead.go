@@ -6,7 +6,8 @@ import "io"
 
 const (
 	blockSize = 256 << 10
-	blocks    = 4
+	// blocks lets the source run on while its consumer waits for a core.
+	blocks = 32
 )
 
 type block struct {
@@ -22,12 +23,12 @@ type reader struct {
 	block         // what is left of the block being consumed
 }
 
-// New returns a reader that stays up to a megabyte ahead in source. It must be
+// New returns a reader that stays up to 8 MiB ahead in source. It must be
 // closed, once, which waits for the read in progress and then closes source.
 func New(source io.ReadCloser) io.ReadCloser {
 	r := &reader{source: source, full: make(chan block, blocks), empty: make(chan []byte, blocks)}
 	for range blocks {
-		r.empty <- make([]byte, blockSize)
+		r.empty <- nil
 	}
 	go r.fill()
 	return r
@@ -36,6 +37,9 @@ func New(source io.ReadCloser) io.ReadCloser {
 func (r *reader) fill() {
 	defer close(r.full)
 	for buffer := range r.empty {
+		if buffer == nil {
+			buffer = make([]byte, blockSize)
+		}
 		var b block
 		for len(b.data) < blockSize && b.err == nil {
 			var n int
