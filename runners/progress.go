@@ -13,7 +13,7 @@ type Progress struct {
 	// Bytes of TotalBytes have been read from files.
 	Bytes, TotalBytes int64
 	// Rows have been read from tables. TableShare, from 0 to 1, estimates how far
-	// the scans that have started are; it is 0 if that is not known.
+	// the scans are; it is 0 if that is not known.
 	Rows       int64
 	TableShare float64
 	Elapsed    time.Duration

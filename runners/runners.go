@@ -120,12 +120,12 @@ func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
 }
 
 func execute(ctx context.Context, runner launch.Runner, p *beam.Pipeline, plan *job.Plan, opts Options) (launch.Outcome, error) {
+	defer watch(plan, opts.Progress)()
 	for _, before := range plan.Before {
 		if err := before(ctx); err != nil {
 			return launch.Outcome{}, err
 		}
 	}
-	defer watch(plan, opts.Progress)()
 	run := &job.Run{Serial: runner.Serial}
 	// Cancelling releases the pool tasks that a failed job leaves waiting.
 	jobCtx, cancel := context.WithCancel(run.Context(ctx))
