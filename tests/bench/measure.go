@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -109,7 +108,10 @@ func (e *env) measure(who contender) (r row, err error) {
 		cmd.Stdout = f
 	}
 	warm(who.command)
-	syscall.Sync() // so that no run pays for the writes of the one before
+	// No run should pay for the writes of the one before.
+	if err := setUp(e.work, "sync"); err != nil {
+		return r, err
+	}
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return r, fmt.Errorf("%w\n%s", err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
