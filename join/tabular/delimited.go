@@ -16,7 +16,7 @@ func (t *table) findHeader(ctx context.Context, in Input) error {
 	if in.Format != "" && t.Text.Dialect == (delimited.Dialect{}) {
 		t.Text.Dialect = t.Format.dialect()
 	}
-	t.Text.Want = nil
+	t.Text.Want, t.Text.KeepPadding = nil, true
 	for _, name := range in.Key {
 		if _, ok := position(name); !ok {
 			t.Text.Want = append(t.Text.Want, name)

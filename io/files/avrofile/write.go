@@ -58,6 +58,9 @@ func (KeyValue[K, V]) isKeyValue() {}
 // WriteBatches is [Write] for a PCollection of [Batch]. A batch whose schema is
 // not opts.Schema fails the job.
 func WriteBatches(s beam.Scope, batches beam.PCollection, path string, opts WriteOptions) error {
+	if err := batch.Expect[Batch](batches); err != nil {
+		return fmt.Errorf("avrofile.WriteBatches: %w", err)
+	}
 	s = s.Scope("avrofile.WriteBatches")
 	e, err := container.NewEncoder(container.Header{Schema: opts.Schema, Codec: opts.Codec, Metadata: opts.Metadata})
 	if err != nil {

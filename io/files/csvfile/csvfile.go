@@ -42,7 +42,8 @@ type ReadOptions struct {
 //
 // A field is a string, a bool, a number or an encoding.TextUnmarshaler, or a
 // pointer to one, which an empty cell leaves nil. A cell that does not fit its
-// field makes the row a bad record.
+// field makes the row a bad record. Under a header written as "id, name, town",
+// the space after each separator is no part of a cell.
 func Read[T any](s beam.Scope, patterns []string, opts ReadOptions) (beam.PCollection, error) {
 	s = s.Scope("csvfile.Read")
 	fields, err := fieldsOf(reflect.TypeFor[T]())

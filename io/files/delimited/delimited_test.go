@@ -176,3 +176,29 @@ func BenchmarkScanner(b *testing.B) {
 		}
 	}
 }
+
+func TestASpaceAfterEverySeparator(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		keep bool
+		want string
+	}{
+		{"id, name, town\n 1, Di Dunn,  Ely\n2,, \"Rye\"\n3, \"a, b\n", false, `["id" "name" "town"][" 1" "Di Dunn" " Ely"]["2" "" "Rye"]["3" "\"a" "b"]`},
+		{"id, name\n1, Di\n", true, `["id" " name"]["1" " Di"]`},
+		{"id, name,town\n1, Di, Ely\n", false, `["id" " name" "town"]["1" " Di" " Ely"]`},
+		{"id,\" name\"\n1, Di\n", false, `["id" " name"]["1" " Di"]`},
+	} {
+		r, err := NewReader(strings.NewReader(c.text), Options{KeepPadding: c.keep})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := fmt.Sprintf("%q", r.Header.Names)
+		block, err := r.Next(nil, 1<<10)
+		for s := r.Header.Scan(block); s.Next(); {
+			got += fmt.Sprintf("%q", s.Strings())
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%q: got %s, %v", c.text, got, err)
+		}
+	}
+}

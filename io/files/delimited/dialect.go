@@ -6,7 +6,8 @@
 //
 // Files are taken as people save them: with a byte order mark, in UTF-16, with
 // any line ending, with semicolons, blank rows or a title above the header.
-// Values are never trimmed or converted.
+// Values are not trimmed or converted, except that a header with a space after
+// every separator shows that this space is no part of them.
 package delimited
 
 import (

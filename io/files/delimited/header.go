@@ -26,6 +26,9 @@ type Options struct {
 	// Encoding is the WHATWG name of the file's encoding, such as windows-1252.
 	// The default is UTF-8. A byte order mark overrides it.
 	Encoding string
+	// KeepPadding keeps the space after each separator as part of the next field,
+	// even if the header is written as "id, name, town".
+	KeepPadding bool
 }
 
 // Header is what the start of a file says about the rest.
@@ -42,6 +45,8 @@ type Header struct {
 	// CROnly is set if lines end in a lone carriage return, and Recoded if the
 	// file is not UTF-8. Such a file can only be cut up by a [Reader].
 	CROnly, Recoded bool
+
+	padded bool // a space after a separator is to be dropped
 }
 
 func (h *Header) lineEnd() byte {
@@ -170,6 +175,13 @@ func findHeader(head []byte, whole bool, opts Options) (Header, int, error) {
 		return h, start + top.start, nil
 	}
 	h.Names, h.Titles = top.values, best.header
+	h.padded = !opts.KeepPadding && len(h.Names) > 1 && !slices.ContainsFunc(h.Names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
+	if h.padded {
+		s := h.Scan(Block{Data: head[start+top.start:]})
+		if h.padded = s.Next() && bytes.HasPrefix(s.Raw(1, 2), []byte{' '}); h.padded { // and not inside quotes
+			h.Names = s.Strings()
+		}
+	}
 	for _, name := range opts.Want {
 		if _, err := h.Index(name); err != nil {
 			return h, 0, &Error{top.line, fmt.Errorf("%w%s", err, best.laterHeader(name))}

@@ -23,6 +23,7 @@ type Scanner struct {
 	dialect Dialect
 	eol     byte
 	width   int // fields that a record must have; 0 for any number
+	padded  bool
 	data    []byte
 	valid   bool // all of data is UTF-8
 	hasCR   bool
@@ -47,7 +48,7 @@ type Scanner struct {
 // Scan returns a scanner over b that expects as many fields as h has names.
 func (h *Header) Scan(b Block) *Scanner {
 	s := newScanner(h.Dialect, h.lineEnd(), b)
-	s.width = len(h.Names)
+	s.width, s.padded = len(h.Names), h.padded
 	return s
 }
 
@@ -192,6 +193,11 @@ func (s *Scanner) Len() int { return len(s.edges) - 1 }
 // Field returns the value of field i, without its quotes.
 func (s *Scanner) Field(i int) []byte {
 	raw := s.Raw(i, i+1)
+	if s.padded && i > 0 && len(raw) > 0 && raw[0] == ' ' {
+		if raw = raw[1:]; !bytes.HasSuffix(raw, []byte{quote}) {
+			return raw
+		}
+	}
 	if len(raw) < 2 || raw[0] != quote || !s.dialect.Quoted {
 		return raw
 	}

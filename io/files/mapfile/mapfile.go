@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/internal/vfs"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/files/internal/ranged"
@@ -46,6 +47,9 @@ func Write(s beam.Scope, records beam.PCollection, path string, key, value writa
 
 // WriteBatches is [Write] for a PCollection of [seqfile.Batch].
 func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, value writable.Class, opts WriteOptions) error {
+	if err := batch.Expect[seqfile.Batch](batches); err != nil {
+		return fmt.Errorf("mapfile.WriteBatches: %w", err)
+	}
 	e, err := seq.NewEncoder(seq.Header{KeyClass: key, ValueClass: value, Codec: opts.Codec, Metadata: opts.Metadata})
 	if err != nil {
 		return err

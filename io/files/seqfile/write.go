@@ -48,6 +48,9 @@ func Write(s beam.Scope, records beam.PCollection, path string, key, value writa
 
 // WriteBatches is [Write] for a PCollection of [Batch].
 func WriteBatches(s beam.Scope, batches beam.PCollection, path string, key, value writable.Class, opts WriteOptions) error {
+	if err := batch.Expect[Batch](batches); err != nil {
+		return fmt.Errorf("seqfile.WriteBatches: %w", err)
+	}
 	s = s.Scope("seqfile.WriteBatches")
 	e, err := seq.NewEncoder(seq.Header{KeyClass: key, ValueClass: value, Codec: opts.Codec, PerRecord: opts.PerRecord, Metadata: opts.Metadata})
 	if err != nil {

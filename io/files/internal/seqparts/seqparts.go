@@ -46,9 +46,6 @@ func Write(s beam.Scope, batches beam.PCollection, path string, output Output, o
 	if _, err := writable.LookupKey(output.Header.KeyClass); err != nil {
 		return err
 	}
-	if err := batch.Expect[seq.Batch](batches); err != nil {
-		return err
-	}
 	to, err := staging.NewDestination(context.Background(), path, staging.Options{Overwrite: overwrite, Folder: true})
 	if err != nil {
 		return err
