@@ -80,7 +80,10 @@ func TestOnlyChosenOptionsTravel(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	options := <-service.options
-	for _, want := range []string{`"beam:option:parallelism:v1":7`, `"beam:option:max_bundle_size:v1":"5"`, `"element_processing_timeout":"2m0s"`} {
+	for _, want := range []string{
+		`"beam:option:parallelism:v1":7`, `"beam:option:max_bundle_size:v1":"5"`, `"element_processing_timeout":"2m0s"`,
+		`"beam:option:execution_mode_for_batch:v1":"BATCH_FORCED"`, `"data_buffer_size_limit=`,
+	} {
 		if !strings.Contains(options, want) || strings.Contains(options, "hunter2") {
 			t.Errorf("want %s and no password in %s", want, options)
 		}
