@@ -12,7 +12,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/testkit"
 	"github.com/sheaf/sheaf/io/files"
-	"github.com/sheaf/sheaf/runners/runnertest"
+	"github.com/sheaf/sheaf/runners/runnertest" //nolint:depguard // This package is a test suite.
 )
 
 // onRunners gives each runner a folder of its own.
