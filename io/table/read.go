@@ -94,16 +94,28 @@ func newReadFn(url, table string, opts ReadOptions) (*readFn, error) {
 	})
 }
 
-func (fn *readFn) Describe(plan *job.Plan) { plan.Reads = append(plan.Reads, useStore(plan, fn.URL)) }
+func (fn *readFn) Describe(plan *job.Plan) {
+	plan.Reads = append(plan.Reads, useStore(plan, fn.URL))
+	// Progress needs the size of all of a job's reads before the first one starts.
+	plan.Before = append(plan.Before, func(ctx context.Context) error {
+		whole, err := fn.whole(ctx)
+		job.Progress.ToScan.Add(whole.bytes())
+		return err
+	})
+}
 
-func (fn *readFn) CreateInitialRestriction(ctx context.Context, _ []byte) (span, error) {
+// whole returns all the rows to read, cut into pieces.
+func (fn *readFn) whole(ctx context.Context) (span, error) {
 	var samples []KeySample
 	err := With(ctx, fn.URL, func(store *Store) (err error) {
 		samples, err = store.SampleKeys(ctx, fn.Table)
 		return err
 	})
-	whole := newSpan(fn.Query.Ranges, samples).thin(min(pieceSize, cmp.Or(fn.SplitSize, pieceSize)))
-	job.Progress.ToScan.Add(whole.bytes())
+	return newSpan(fn.Query.Ranges, samples).thin(min(pieceSize, cmp.Or(fn.SplitSize, pieceSize))), err
+}
+
+func (fn *readFn) CreateInitialRestriction(ctx context.Context, _ []byte) (span, error) {
+	whole, err := fn.whole(ctx)
 	return whole, job.Fail(ctx, err)
 }
 
