@@ -1,5 +1,5 @@
-// Package java prints values as Java does, where stored bytes or Hadoop's output
-// depend on it.
+// Package java prints and orders values as Java does, where stored bytes or
+// Hadoop's output depend on it.
 package java
 
 import (

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/sheaf/sheaf/internal/java"
 	"github.com/sheaf/sheaf/io/kiji/entity"
 	"github.com/sheaf/sheaf/io/kiji/layout"
 	"github.com/sheaf/sheaf/io/table"
@@ -183,24 +184,8 @@ func (f Family) Qualifiers() []string {
 	for c := range f.Cells() {
 		names = append(names, c.Qualifier())
 	}
-	slices.SortFunc(names, compareUTF16)
+	slices.SortFunc(names, java.CompareStrings)
 	return names
-}
-
-// compareUTF16 differs from byte order in putting U+E000 to U+FFFF last.
-func compareUTF16(a, b string) int {
-	rank := func(c byte) int {
-		if c == 0xEE || c == 0xEF { // only those characters have these bytes
-			return int(c) + 0x100
-		}
-		return int(c)
-	}
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return rank(a[i]) - rank(b[i])
-		}
-	}
-	return len(a) - len(b)
 }
 
 // Cells yields the newest cell of each qualifier.

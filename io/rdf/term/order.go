@@ -3,6 +3,8 @@ package term
 import (
 	"cmp"
 	"strings"
+
+	"github.com/sheaf/sheaf/internal/java"
 )
 
 // ryaBlankPrefix is what Rya puts before a blank node's label to make it an IRI.
@@ -33,7 +35,7 @@ func Compare(a, b Statement) int {
 	presence := func(f Fields) int { return compareBools(a.Has(f), b.Has(f)) }
 	return cmp.Or(
 		compareTerms(&a.Graph, &b.Graph),
-		presence(FieldQualifier), compareUTF16(a.Qualifier, b.Qualifier),
+		presence(FieldQualifier), java.CompareStrings(a.Qualifier, b.Qualifier),
 		presence(FieldVisibility), compareJavaBytes(a.Visibility, b.Visibility),
 		presence(FieldValue), compareJavaBytes(a.Value, b.Value),
 		presence(FieldTimestamp), cmp.Compare(a.Timestamp, b.Timestamp),
@@ -56,8 +58,8 @@ func compareTerms(a, b *Term) int {
 		return c
 	}
 	return cmp.Or(
-		compareUTF16(ryaDatatype(a), ryaDatatype(b)),
-		compareUTF16(a.Language, b.Language),
+		java.CompareStrings(ryaDatatype(a), ryaDatatype(b)),
+		java.CompareStrings(a.Language, b.Language),
 		cmp.Compare(a.Direction, b.Direction),
 	)
 }
@@ -66,14 +68,14 @@ func compareTerms(a, b *Term) int {
 func compareTexts(a, b *Term) int {
 	switch {
 	case (a.Kind == KindBlank) == (b.Kind == KindBlank):
-		return compareUTF16(a.Value, b.Value)
+		return java.CompareStrings(a.Value, b.Value)
 	case b.Kind == KindBlank:
 		return -compareTexts(b, a)
 	}
 	if label, ok := strings.CutPrefix(b.Value, ryaBlankPrefix); ok {
-		return compareUTF16(a.Value, label)
+		return java.CompareStrings(a.Value, label)
 	}
-	return compareUTF16(ryaBlankPrefix, b.Value)
+	return java.CompareStrings(ryaBlankPrefix, b.Value)
 }
 
 func ryaDatatype(t *Term) string {
@@ -81,27 +83,6 @@ func ryaDatatype(t *Term) string {
 		return t.DatatypeIRI()
 	}
 	return XSDAnyURI
-}
-
-// compareUTF16 orders UTF-8 strings as Java does. That differs from byte order
-// only in that U+E000 to U+FFFF, whose first bytes are EE and EF, follow the
-// characters that need a surrogate pair.
-func compareUTF16(a, b string) int {
-	if a == b {
-		return 0
-	}
-	rank := func(c byte) int {
-		if c == 0xee || c == 0xef {
-			return int(c) + 0x100
-		}
-		return int(c)
-	}
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return cmp.Compare(rank(a[i]), rank(b[i]))
-		}
-	}
-	return cmp.Compare(len(a), len(b))
 }
 
 // compareJavaBytes orders by length, then as signed bytes.
