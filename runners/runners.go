@@ -96,7 +96,7 @@ func Run(ctx context.Context, p *beam.Pipeline, opts Options) (Result, error) {
 		if !beam.Initialized() {
 			return Result{}, errors.New("call runners.Init first in main: workers run this program too, and would each start the job again")
 		}
-		plan.Before, opts.Progress = nil, nil
+		plan.Before, plan.Ready, opts.Progress = nil, nil, nil
 	}
 	Init()
 	setLogging(opts.Verbose)
@@ -136,6 +136,11 @@ func execute(ctx context.Context, runner launch.Runner, p *beam.Pipeline, plan *
 		return launch.Outcome{}, fmt.Errorf("the job was stopped: %w", ctx.Err())
 	case err != nil:
 		return launch.Outcome{}, run.Cause(err)
+	}
+	for _, ready := range plan.Ready {
+		if err := ready(ctx); err != nil {
+			return launch.Outcome{}, err
+		}
 	}
 	// Publishing is brief, and stopping half-way would help nobody.
 	return outcome, run.Publish(context.WithoutCancel(ctx))

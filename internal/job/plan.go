@@ -30,6 +30,8 @@ type Plan struct {
 	Notes []string
 	// Before runs ahead of a job whose workers are in this process.
 	Before []func(context.Context) error
+	// Ready runs when such a job has succeeded, before any output is published.
+	Ready []func(context.Context) error
 	// After runs once the job has ended, whether or not it or Before failed.
 	After []func(ctx context.Context, failed bool) error
 }

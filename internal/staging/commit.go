@@ -50,11 +50,13 @@ type commitFn struct {
 
 func (fn *commitFn) Describe(plan *job.Plan) {
 	plan.Writes = append(plan.Writes, vfs.PlaceOf(fn.To.Path))
-	plan.Before = append(plan.Before, func(ctx context.Context) error {
-		// This finds an unwritable path before the work is done.
-		_, err := fn.To.stageText(ctx, "", "")
+	// Staging a first file finds an unwritable path before the work is done.
+	var first File
+	plan.Before = append(plan.Before, func(ctx context.Context) (err error) {
+		first, err = fn.To.stageText(ctx, "", "")
 		return err
 	})
+	plan.Ready = append(plan.Ready, func(ctx context.Context) error { return fn.To.checkKept(ctx, first) })
 	plan.After = append(plan.After, func(ctx context.Context, failed bool) error {
 		if !failed {
 			return nil

@@ -3,6 +3,7 @@ package staging
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -28,6 +29,19 @@ func (d Destination) publish(ctx context.Context, staged []File, success File) e
 		return err
 	}
 	return system.RemoveAll(ctx, d.temporary())
+}
+
+// checkKept fails if a staged file is gone. Each job that ends clears the temporary
+// folder, so of two that write to one path at once, the later must not publish.
+func (d Destination) checkKept(ctx context.Context, staged File) error {
+	system, err := vfs.Of(d.Path)
+	if err == nil {
+		_, err = system.Stat(ctx, staged.Path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: this job's files in %s were removed, perhaps by another job with the same output", d.Path, d.temporary())
+	}
+	return err
 }
 
 func (d Destination) stageSuccess(ctx context.Context) (File, error) {
