@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheaf/sheaf/runners"
 	_ "github.com/sheaf/sheaf/runners/prism" // the second runner of the matrix
+	"github.com/sheaf/sheaf/runners/runnertest"
 )
 
 // Main is the TestMain of a package whose tests run pipelines.
@@ -39,10 +40,11 @@ func StayOnLoopback() {
 	}
 }
 
-// OnRunners runs test as a subtest on the direct runner and on prism.
+// OnRunners runs test as a subtest on the direct runner, on prism, and on prism
+// with every bundle run twice.
 func OnRunners(t *testing.T, test func(t *testing.T, runner string)) {
 	t.Helper()
-	for _, runner := range []string{"direct", "prism"} {
+	for _, runner := range []string{"direct", "prism", runnertest.Twice} {
 		t.Run(runner, func(t *testing.T) { test(t, runner) })
 	}
 }
