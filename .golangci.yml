@@ -98,6 +98,22 @@ linters:
             - pkg: github.com/sheaf/sheaf/io/rdf
             - pkg: github.com/sheaf/sheaf/io/table
             - pkg: github.com/sheaf/sheaf/io/files
+        # What only encodes or parses imports neither Beam nor a store.
+        codecs:
+          files:
+            - "${base-path}/internal/{avro,compression,java,jsondoc,kv}/**"
+            - "${base-path}/io/files/{delimited,writable,seqfile/seq,avrofile/container,accumulo/internal}/**"
+            - "${base-path}/io/internal/**"
+            - "${base-path}/io/kiji/{entity,layout,internal/cell,internal/descriptor}/**"
+            - "${base-path}/io/rdf/{term,syntax,internal}/**"
+            - "${base-path}/io/rdf/rya/internal/{row,visibility,freetext,temporal,isotime}/**"
+            - "${base-path}/join/internal/{codec,kernel}/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/apache/beam
+            - pkg: github.com/sheaf/sheaf/internal/batch
+            - pkg: github.com/sheaf/sheaf/io/files$
+            - pkg: github.com/sheaf/sheaf/io/table
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     revive:
