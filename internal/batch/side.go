@@ -13,7 +13,7 @@ import (
 type SideMapper[In, Out, S any] interface {
 	Mapper[In, Out]
 	// Side is called on Beam's goroutine before each batch, while copies of the
-	// Mapper may be running. It keeps what it reads for the whole process.
+	// Mapper may be running. It reads the side input once, and keeps it for them.
 	Side(next func(*S) bool)
 }
 

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/internal/hbaseexport"
 	"github.com/sheaf/sheaf/io/table"
@@ -18,6 +21,35 @@ type markers struct {
 type marker struct {
 	Row, Family, Qualifier []byte
 	Timestamp, Kind        int64
+}
+
+// findMarkers returns a PCollection of markers.
+func findMarkers(s beam.Scope, exports []Export, opts files.ReadOptions) (beam.PCollection, error) {
+	s = s.Scope("FindMarkers")
+	records, err := readAll(s, exports, func(export Export) (beam.PCollection, error) {
+		return files.Read(s, export.Files, format{export.Table}, group, opts)
+	})
+	if err != nil {
+		return records, err
+	}
+	return batch.Map(s, records, &markerFinder{}, group, nil)
+}
+
+// rowMarkers holds a table's markers by row key.
+type rowMarkers map[string]*hbaseexport.Markers
+
+func (r rowMarkers) add(cells []marker) {
+	for _, m := range cells {
+		if r[string(m.Row)] == nil {
+			r[string(m.Row)] = new(hbaseexport.Markers)
+		}
+		r[string(m.Row)].Add(&hbaseexport.Cell{Family: m.Family, Qualifier: m.Qualifier, Timestamp: m.Timestamp, Kind: hbaseexport.Kind(m.Kind)})
+	}
+}
+
+func (r rowMarkers) hide(row, family, qualifier []byte, timestamp int64) bool {
+	markers := r[string(row)]
+	return markers != nil && markers.Hides(family, qualifier, timestamp)
 }
 
 type markerFinder struct{ cells []hbaseexport.Cell }
@@ -52,19 +84,15 @@ func (*afterFn) ProcessElement(m markers, _ int64) markers { return m }
 type deleter struct{ URL string }
 
 func (d *deleter) Map(ctx context.Context, in markers, out *files.Results[*table.Mutations]) error {
-	byRow := map[string]*hbaseexport.Markers{}
+	byRow := rowMarkers{}
+	byRow.add(in.Cells)
 	query := table.Query{Columns: []table.Column{{StripValues: true}}}
-	for _, m := range in.Cells {
-		if table.CheckCell(m.Row, nil, 0, nil) != nil {
-			continue // no such row can be stored
+	for row := range byRow {
+		if key := []byte(row); table.CheckCell(key, nil, 0, nil) == nil { // no other row can be stored
+			query.Ranges = append(query.Ranges, table.Only(key))
 		}
-		if byRow[string(m.Row)] == nil {
-			byRow[string(m.Row)] = new(hbaseexport.Markers)
-			query.Ranges = append(query.Ranges, table.Only(m.Row))
-		}
-		byRow[string(m.Row)].Add(&hbaseexport.Cell{Family: m.Family, Qualifier: m.Qualifier, Timestamp: m.Timestamp, Kind: hbaseexport.Kind(m.Kind)})
 	}
-	if len(byRow) == 0 {
+	if len(query.Ranges) == 0 {
 		return nil
 	}
 	deletes := table.NewMutations(in.Table, 0)
@@ -76,7 +104,7 @@ func (d *deleter) Map(ctx context.Context, in markers, out *files.Results[*table
 			for i := range rows.Len() {
 				row := rows.Row(i)
 				for _, c := range row.Cells {
-					if byRow[string(row.Key)].Hides([]byte(c.Family), c.Qualifier, c.Timestamp) {
+					if byRow.hide(row.Key, []byte(c.Family), c.Qualifier, c.Timestamp) {
 						deletes.DeleteCells(row.Key, c.Family, c.Qualifier, table.TimeRange{Start: c.Timestamp, End: c.Timestamp + 1})
 					}
 				}

@@ -20,11 +20,13 @@ import (
 
 func init() {
 	files.RegisterFormat[format]()
-	batch.RegisterMap[*putter]()
+	batch.RegisterSideMap[*putter]()
 	batch.RegisterMap[*markerFinder]()
 	batch.RegisterMap[*deleter]()
 	travel.Register[createFn]()
 	travel.Register[afterFn]()
+	travel.Register[passFn]()
+	travel.Register[signalFn]()
 }
 
 // The counters of an import, in the group "hbase". It also counts
@@ -49,9 +51,9 @@ type Export struct {
 // PCollection of one int64, which appears once every change is durable.
 //
 // Delete markers are applied as in HBase: they hide the cells that they cover
-// wherever those come from, the table's earlier contents included. A cell that
-// the store cannot hold is a bad record. A failed job may have applied some of
-// its changes; running it again completes them.
+// wherever those come from, the table's earlier contents included. The markers
+// must fit in a worker's memory. A cell that the store cannot hold is a bad record.
+// A failed job may have applied some of its changes; running it again completes them.
 func Import(s beam.Scope, store string, exports []Export, opts files.ReadOptions) (done beam.PCollection, err error) {
 	s = s.Scope("hbase.Import")
 	url, err := table.Resolve(store)
@@ -62,32 +64,23 @@ func Import(s beam.Scope, store string, exports []Export, opts files.ReadOptions
 		return done, errors.New("no exports were given")
 	}
 	create := &createFn{URL: url}
-	var parts []beam.PCollection
 	for _, export := range exports {
 		if err := (table.Schema{Name: export.Table}).Validate(); err != nil {
 			return done, err
 		}
-		part, err := files.Read(s, export.Files, format{export.Table}, group, opts)
-		if err != nil {
-			return done, err
-		}
-		parts, create.Tables = append(parts, part), append(create.Tables, export.Table)
+		create.Tables = append(create.Tables, export.Table)
 	}
-	records := beam.Flatten(s, parts...)
-
-	puts, err := batch.Map(s, records, &putter{URL: url}, group, opts.Rejects)
+	// A marker may cover cells in any record, so a first pass finds them all. Writing
+	// such a cell and then deleting it would not do: a late retry would bring it back.
+	markers, err := findMarkers(s, exports, opts)
 	if err != nil {
 		return done, err
 	}
-	written, err := table.WriteAndCount(s, url, puts, table.WriteOptions{})
+	written, err := putCells(s, url, exports, markers, opts)
 	if err != nil {
 		return done, err
 	}
-	// A marker may cover cells in other records, so markers go last, against the store.
-	markers, err := batch.Map(s, records, &markerFinder{}, group, nil)
-	if err != nil {
-		return done, err
-	}
+	// That leaves the cells that the tables had before.
 	markers = beam.ParDo(s, &afterFn{}, markers, beam.SideInput{Input: beam.ParDo(s, create, written)})
 	deletes, err := batch.Map(s, markers, &deleter{URL: url}, group, nil)
 	if err != nil {
@@ -102,6 +95,17 @@ type records struct {
 	Batch       seq.Batch
 }
 
+// readAll returns the records of all the exports, as read gives them for each.
+func readAll(s beam.Scope, exports []Export, read func(Export) (beam.PCollection, error)) (_ beam.PCollection, err error) {
+	parts := make([]beam.PCollection, len(exports))
+	for i, export := range exports {
+		if parts[i], err = read(export); err != nil {
+			return beam.PCollection{}, err
+		}
+	}
+	return beam.Flatten(s, parts...), nil
+}
+
 type format struct{ Table string }
 
 func (format) Splittable(files.File) bool { return true }
@@ -112,7 +116,6 @@ func (f format) Read(_ context.Context, split *files.Split[records]) error {
 			return nil, fmt.Errorf("not an HBase export: %w", err)
 		}
 		return func(b seq.Batch, _ int64, out *files.Results[records]) error {
-			out.Add(CounterRecordsRead, int64(b.Count))
 			return out.Emit(records{Table: f.Table, Path: split.File.Path, Batch: b})
 		}, nil
 	})

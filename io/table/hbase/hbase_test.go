@@ -83,7 +83,7 @@ func TestImport(t *testing.T) {
 				t.Fatal(err)
 			}
 			expect(t, url, "a f:x 9", "a g: 0", "b f:x 4", "b g:y 3")
-			for name, want := range map[string]int64{hbase.CounterRecordsRead: 3, hbase.CounterCellsRead: 6, hbase.CounterDeleteMarkers: 2, hbase.CounterCellsDeleted: 2, "CELLS_WRITTEN": 5} {
+			for name, want := range map[string]int64{hbase.CounterRecordsRead: 3, hbase.CounterCellsRead: 6, hbase.CounterDeleteMarkers: 2, hbase.CounterCellsDeleted: 2, "CELLS_WRITTEN": 4} {
 				if got := result.Counter(name); got != want {
 					t.Errorf("%s is %d, want %d", name, got, want)
 				}

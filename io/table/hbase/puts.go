@@ -6,17 +6,63 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/sheaf/sheaf/internal/batch"
 	"github.com/sheaf/sheaf/io/files"
 	"github.com/sheaf/sheaf/io/internal/hbaseexport"
 	"github.com/sheaf/sheaf/io/table"
 )
 
-// putter turns records into puts, less those that a marker in the same record hides.
+// putCells writes the cells that no marker hides, and returns as [table.WriteAndCount].
+func putCells(s beam.Scope, url string, exports []Export, markers beam.PCollection, opts files.ReadOptions) (beam.PCollection, error) {
+	s = s.Scope("PutCells")
+	// The direct runner finishes a PCollection's consumers in the order of building.
+	// With a step of its own, the side input is complete before the records come.
+	side := beam.ParDo(s, &passFn{}, markers)
+	found := beam.ParDo(s, &signalFn{}, markers)
+	records, err := readAll(s, exports, func(export Export) (beam.PCollection, error) {
+		return files.ReadAfter(s, found, export.Files, format{export.Table}, group, opts)
+	})
+	if err != nil {
+		return records, err
+	}
+	puts, err := batch.SideMap(s, records, side, &putter{URL: url}, group, opts.Rejects)
+	if err != nil {
+		return puts, err
+	}
+	return table.WriteAndCount(s, url, puts, table.WriteOptions{})
+}
+
+type passFn struct{}
+
+func (*passFn) ProcessElement(m markers) markers { return m }
+
+// signalFn has an empty output, which is complete when its input is.
+type signalFn struct{}
+
+func (*signalFn) ProcessElement(markers, func([]byte)) {}
+
+// putter turns records into puts.
 type putter struct {
 	URL string
 
+	markers  map[string]rowMarkers // by table; shared by all copies
 	cells    []hbaseexport.Cell
 	families map[string]map[string]string // by table, those that exist
+}
+
+func (p *putter) Side(next func(*markers) bool) {
+	if p.markers != nil {
+		return
+	}
+	p.markers = map[string]rowMarkers{}
+	for some := (markers{}); next(&some); some = (markers{}) {
+		if p.markers[some.Table] == nil {
+			p.markers[some.Table] = rowMarkers{}
+		}
+		p.markers[some.Table].add(some.Cells)
+	}
 }
 
 func (p *putter) Map(ctx context.Context, in records, out *files.Results[*table.Mutations]) error {
@@ -26,7 +72,7 @@ func (p *putter) Map(ctx context.Context, in records, out *files.Results[*table.
 	if p.families[in.Table] == nil {
 		p.families[in.Table] = map[string]string{}
 	}
-	known := p.families[in.Table]
+	known, markers := p.families[in.Table], p.markers[in.Table]
 	puts := table.NewMutations(in.Table, len(in.Batch.Data))
 	var read, hidden int64
 	for key, value := range in.Batch.All() {
@@ -38,16 +84,12 @@ func (p *putter) Map(ctx context.Context, in records, out *files.Results[*table.
 			}
 			continue
 		}
-		var markers hbaseexport.Markers
-		for i := range p.cells {
-			markers.Add(&p.cells[i])
-		}
 		for i := range p.cells {
 			c := &p.cells[i]
 			if c.Kind != hbaseexport.Put {
 				continue
 			}
-			if read++; markers.Hides(c.Family, c.Qualifier, c.Timestamp) {
+			if read++; markers.hide(c.Row, c.Family, c.Qualifier, c.Timestamp) {
 				hidden++
 				continue
 			}
@@ -68,6 +110,7 @@ func (p *putter) Map(ctx context.Context, in records, out *files.Results[*table.
 			puts.Put(c.Row, family, c.Qualifier, c.Timestamp, c.Value)
 		}
 	}
+	out.Add(CounterRecordsRead, int64(in.Batch.Count))
 	out.Add(CounterCellsRead, read)
 	if hidden > 0 {
 		out.Add(CounterCellsDeleted, hidden)
