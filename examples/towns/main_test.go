@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/internal/testkit"
+	"github.com/sheaf/sheaf/runners/runnertest"
 )
 
 // asCommand makes the test binary act as the program.
@@ -26,6 +27,9 @@ func TestTheCommandsInTheDocComment(t *testing.T) {
 		t.Fatal(err)
 	}
 	testkit.OnRunners(t, func(t *testing.T, runner string) {
+		if runner == runnertest.Twice {
+			t.Skip("the commands print their results, which no runner that retries allows")
+		}
 		var stdout []byte
 		env := append(os.Environ(), asCommand+"=1", "SHEAF_STORE=local:"+t.TempDir())
 		for _, line := range regexp.MustCompile(`go run \. (.*)`).FindAllSubmatch(source, -1) {

@@ -34,7 +34,8 @@ type shell struct {
 }
 
 func newShell(t *testing.T) *shell {
-	return &shell{t: t, dir: t.TempDir(), env: []string{asSheaf + "=1", "SHEAF_STORE="}}
+	// Under -race, each process would otherwise wait a second before it exits.
+	return &shell{t: t, dir: t.TempDir(), env: []string{asSheaf + "=1", "SHEAF_STORE=", "GORACE=atexit_sleep_ms=0"}}
 }
 
 // clone returns a shell with a copy of this one's files and store.
