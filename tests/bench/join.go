@@ -32,6 +32,7 @@ func init() {
 		{name: "csv-zipf", format: "csv", customers: 1e6, orders: 4e6, zipf: true},
 		{name: "csv-wide", format: "csv", customers: 1e5, orders: 4e5, notes: 50},
 		{name: "tsv-small-side", format: "tsv", customers: 1e4, orders: 4e6},
+		{name: "tsv-largest-broadcast", format: "tsv", customers: 2e5, orders: 4e6},
 		{name: "jsonl-uniform", format: "jsonl", customers: 5e5, orders: 2e6},
 		{name: "csv-small-files", format: "csv", customers: 25e4, orders: 1e6, files: 20_000},
 	} {

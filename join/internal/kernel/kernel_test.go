@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -165,5 +166,41 @@ func TestHotRowsAreDealtWithoutCopying(t *testing.T) {
 	}
 	if count(s.Flush()); dealt != 2*rows || tallied != dealt || copied > dealt/4 {
 		t.Errorf("dealt %d rows, tallied %d and copied %d", dealt, tallied, copied)
+	}
+}
+
+// With so many keys, some twenty absent ones share their 32-bit hash with a key
+// of the table, and some ten of the table's share theirs with each other.
+func TestProberTellsApartKeysWithOneHash(t *testing.T) {
+	const keys = 300_000
+	rows := func(source, n int) Block {
+		var p Packer
+		for i := range n {
+			key := []byte(strconv.Itoa(i))
+			p.Add(key, key)
+		}
+		return p.Take(source)
+	}
+	var table Table
+	table.Load(2, []Block{rows(1, keys)})
+	seen := 0
+	err := NewProber(&table, 0, 1).Each(rows(0, 2*keys), func(g *Group) error {
+		want := []string{strconv.Itoa(seen), strconv.Itoa(seen)}
+		if seen++; seen > keys {
+			want = want[:1]
+		}
+		var got []string
+		for _, side := range g.Sides {
+			for value := range side.All() {
+				got = append(got, string(value))
+			}
+		}
+		if string(g.Key) != want[0] || !slices.Equal(got, want) {
+			return fmt.Errorf("key %s has the values %q, not %q", g.Key, got, want)
+		}
+		return nil
+	})
+	if err != nil || seen != 2*keys {
+		t.Fatalf("after %d rows: %v", seen, err)
 	}
 }

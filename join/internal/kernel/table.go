@@ -10,6 +10,8 @@ const rowCost = 64
 
 var tableSeed = maphash.MakeSeed()
 
+func hashKey(key []byte) uint32 { return uint32(maphash.Bytes(tableSeed, key)) }
+
 // Table groups the records of blocks by key. It copies nothing, and its index
 // holds no pointers for the collector to follow. Once loaded it may be read
 // concurrently; loading it again reuses its memory.
@@ -93,7 +95,7 @@ func (t *Table) index(number uint32, b Block) {
 	for at := headerSize; at < len(b); {
 		key, value, end := b.record(at)
 		at = end
-		hash := uint32(maphash.Bytes(tableSeed, b[key:value]))
+		hash := hashKey(b[key:value])
 		slot, k := t.probe(hash, b[key:value])
 		if k < 0 {
 			k = t.insert(slot, hash, span{number, uint32(key), uint32(value)})
@@ -126,6 +128,16 @@ func (t *Table) probe(hash uint32, key []byte) (slot uint32, k int) {
 			return slot, k
 		}
 	}
+}
+
+// likely returns the number of the first key with a hash, or -1.
+func (t *Table) likely(hash uint32) int {
+	mask := uint32(len(t.slots) - 1)
+	slot := hash & mask
+	for t.slots[slot] != 0 && uint32(t.slots[slot]>>32) != hash {
+		slot = (slot + 1) & mask
+	}
+	return int(uint32(t.slots[slot])) - 1
 }
 
 func (t *Table) insert(slot, hash uint32, key span) int {
@@ -178,12 +190,6 @@ func (t *Table) Release() { t.blocks = nil }
 
 // key returns key number k. Keys are numbered in order of appearance.
 func (t *Table) key(k int) []byte { return t.keys[k].in(t.blocks) }
-
-// find returns the number of a key, or -1.
-func (t *Table) find(key []byte) int {
-	_, k := t.probe(uint32(maphash.Bytes(tableSeed, key)), key)
-	return k
-}
 
 // fill makes g the group of key number k, reusing g's memory. g has no buffers.
 func (t *Table) fill(g *Group, k int) {
