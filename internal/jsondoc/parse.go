@@ -2,8 +2,11 @@ package jsondoc
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -22,6 +25,9 @@ const (
 
 // MaxDepth is the deepest nesting of arrays and objects that is accepted.
 const MaxDepth = 1024
+
+// usualNodeText is about how many bytes a name or a value takes.
+const usualNodeText = 16
 
 const (
 	escapeLetters = `"\bfnrt`
@@ -53,6 +59,7 @@ func (d *Doc) Parse(src []byte, dialect Dialect) (Value, error) {
 	if len(src) > math.MaxInt32 {
 		return Value{}, d.fail("the JSON text is longer than 2 GiB")
 	}
+	d.nodes = slices.Grow(d.nodes, len(src)/usualNodeText)
 	if !utf8.Valid(src) {
 		for r, n := utf8.DecodeRune(src); r != utf8.RuneError || n > 1; r, n = utf8.DecodeRune(src[d.pos:]) {
 			d.pos += n
@@ -239,11 +246,28 @@ func (d *Doc) number() error {
 	return nil
 }
 
+// SkipPlain returns a number of bytes at the start of b that are ASCII and stand
+// for themselves in a string. It looks at eight at a time, and leaves the last few.
+func SkipPlain(b []byte) (n int) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; n+8 <= len(b); n += 8 {
+		// The lowest mark is at the first quote, backslash, control or non-ASCII byte.
+		w := binary.LittleEndian.Uint64(b[n:])
+		if marks := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones) | w) & highs; marks != 0 {
+			return n + bits.TrailingZeros64(marks)/8
+		}
+	}
+	return n
+}
+
 func (d *Doc) quoted(quote byte) error {
 	src := d.src
 	n := node{kind: String, start: int32(d.pos + 1), pos: int32(d.pos), next: int32(len(d.nodes) + 1)}
 	for from := d.pos + 1; ; from = d.pos {
 		i := from
+		if quote == '"' {
+			i += SkipPlain(src[i:])
+		}
 		for i < len(src) && src[i] != quote && src[i] != '\\' && src[i] >= ' ' {
 			i++
 		}

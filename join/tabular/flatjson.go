@@ -2,8 +2,6 @@ package tabular
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/internal/jsondoc"
@@ -81,16 +79,7 @@ func (c *cell) scan(b []byte) (n int) {
 // plainLength returns the length of the text before a closing quote, or -1 if
 // that text holds an escape or is not valid.
 func plainLength(b []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; n+8 <= len(b); n += 8 {
-		// The lowest mark is at the first quote, backslash, control or non-ASCII byte.
-		w := binary.LittleEndian.Uint64(b[n:])
-		if marks := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones) | w) & highs; marks != 0 {
-			n += bits.TrailingZeros64(marks) / 8
-			break
-		}
-	}
+	n := jsondoc.SkipPlain(b)
 	var seen byte
 	for ; n < len(b) && b[n] != '"' && b[n] != '\\' && b[n] >= ' '; n++ {
 		seen |= b[n]
