@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/sheaf/sheaf/internal/job"
 	"github.com/sheaf/sheaf/internal/travel"
@@ -29,6 +30,7 @@ type KVPacker[K, V, B any] interface {
 func RegisterPack[M Packer[E, B], E, B any]() {
 	travel.RegisterElement[E]()
 	travel.RegisterElement[B]()
+	register.Emitter1[B]() // Beam prepares the emitter anew for each element
 	travel.RegisterFast((*packFn[M, E, B]).ProcessElement)
 }
 
@@ -37,6 +39,7 @@ func RegisterPackKV[M KVPacker[K, V, B], K, V, B any]() {
 	travel.RegisterElement[K]()
 	travel.RegisterElement[V]()
 	travel.RegisterElement[B]()
+	register.Emitter1[B]()
 	travel.RegisterFastKV((*packKVFn[M, K, V, B]).ProcessElement)
 }
 
