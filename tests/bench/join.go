@@ -20,13 +20,15 @@ type joinCase struct {
 	name, format      string
 	customers, orders int
 	zipf              bool
-	notes             int // further columns of each order
-	files             int // among which the orders are divided; 0 for one
+	notes             int  // further columns of each order
+	files             int  // among which the orders are divided; 0 for one
+	stdout            bool // sheaf writes standard output, which like a peer's file is not synced
 }
 
 func init() {
 	for _, c := range []joinCase{
 		{name: "tsv-uniform", format: "tsv", customers: 1e6, orders: 4e6},
+		{name: "tsv-uniform-stdout", format: "tsv", customers: 1e6, orders: 4e6, stdout: true},
 		{name: "tsv-zipf", format: "tsv", customers: 1e6, orders: 4e6, zipf: true},
 		{name: "csv-uniform", format: "csv", customers: 1e6, orders: 4e6},
 		{name: "csv-zipf", format: "csv", customers: 1e6, orders: 4e6, zipf: true},
@@ -165,6 +167,9 @@ func (c joinCase) prepare(e *env) ([]contender, error) {
 	all := []contender{
 		{name: "sheaf join", command: e.sheaf("join", "--key", "id", "--no-output-header", "-o", out, customers, orders), result: e.lines(out)},
 		{name: "DuckDB", command: []string{"python3", "-c", duckJoin, customers, orders, c.format, threads}, target: 2, result: e.lines(out), missing: pythonModule("duckdb")},
+	}
+	if c.stdout {
+		all[0].command, all[0].stdout = e.sheaf("join", "--key", "id", "--no-output-header", customers, orders), out
 	}
 	if c.format != "tsv" {
 		return all, nil
