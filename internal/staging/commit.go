@@ -38,7 +38,7 @@ func commit(s beam.Scope, staged beam.PCollection, fn *commitFn) error {
 	}
 	// With the files as a side input, the commit runs once, even if there are none.
 	s = s.Scope("Commit")
-	beam.ParDo(s, fn, beam.Impulse(s), beam.SideInput{Input: batch.Global(s, staged)})
+	beam.ParDo0(s, fn, beam.Impulse(s), beam.SideInput{Input: batch.Global(s, staged)})
 	return nil
 }
 
@@ -65,7 +65,7 @@ func (fn *commitFn) Describe(plan *job.Plan) {
 	})
 }
 
-func (fn *commitFn) ProcessElement(ctx context.Context, _ []byte, next func(*File) bool, _ noOutput) error {
+func (fn *commitFn) ProcessElement(ctx context.Context, _ []byte, next func(*File) bool) error {
 	var staged []File
 	for file := (File{}); next(&file); {
 		staged = append(staged, file)

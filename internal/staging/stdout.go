@@ -23,12 +23,10 @@ var printing = struct {
 
 // Print writes a PCollection of []byte chunks to standard output.
 func Print(s beam.Scope, chunks beam.PCollection, framing Framing) {
-	beam.ParDo(s, &printFn{Sink: randomName(), Framing: framing}, chunks)
+	none := beam.ParDo(s, &printFn{Sink: randomName(), Framing: framing}, chunks)
+	// Prism spins on a core while it runs a stage that feeds no other stage.
+	beam.Flatten(s, none, beam.CreateList(s, []bool{}))
 }
-
-// noOutput is an emitter that is never called. While a stage with no output at
-// all is running, prism spins on one core.
-type noOutput = func(bool)
 
 type printFn struct {
 	Sink    string
@@ -66,7 +64,7 @@ func (fn *printFn) print(write func(*frame) error) error {
 	return nil
 }
 
-func (fn *printFn) ProcessElement(ctx context.Context, chunk []byte, _ noOutput) error {
+func (fn *printFn) ProcessElement(ctx context.Context, chunk []byte, _ func(bool)) error {
 	if len(chunk) == 0 {
 		return nil
 	}

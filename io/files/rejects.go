@@ -41,7 +41,7 @@ type Rejects = batch.Rejects
 func WriteRejects(s beam.Scope, rejects *Rejects, path string, opts WriteOptions) error {
 	s = s.Scope("files.WriteRejects")
 	if path == "" {
-		beam.ParDo(s, &showRejectFn{}, rejects.Records(s))
+		beam.ParDo0(s, &showRejectFn{}, rejects.Records(s))
 		return nil
 	}
 	chunks, err := batch.Pack(s, rejects.Records(s), &rejectPacker{})
@@ -86,8 +86,7 @@ func (*showRejectFn) Describe(plan *job.Plan) {
 }
 
 // ProcessElement quotes the data, which may hold a terminal's control codes.
-// Prism spins on a stage with no output, hence the emitter.
-func (*showRejectFn) ProcessElement(record BadRecord, _ func(bool)) error {
+func (*showRejectFn) ProcessElement(record BadRecord) error {
 	_, err := fmt.Fprintf(os.Stderr, "%v; skipped %q\n", record, record.Data)
 	return err
 }

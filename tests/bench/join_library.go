@@ -47,7 +47,7 @@ func init() {
 	register.Function2x0(makeCustomers)
 	register.Function2x0(makeOrders)
 	register.Function4x0(joinByHand)
-	register.Function3x0(digestPair)
+	register.Function2x0(digestPair)
 	register.Emitter2[string, joinCustomer]()
 	register.Emitter2[string, joinOrder]()
 	register.Emitter2[string, joinPair]()
@@ -136,9 +136,7 @@ func (*pairing) Combine(_ *join.Context, _ string, t join.Tuple) (p joinPair, _ 
 // pairSum digests the results. Both runners work in this process.
 var pairSum atomic.Uint64
 
-// digestPair has an output, as real sinks do. Prism spins on a core while it
-// waits for a stage that has none.
-func digestPair(key string, p joinPair, _ func(bool)) {
+func digestPair(key string, p joinPair) {
 	pairSum.Add((xxh3.HashString(key) ^ xxh3.HashString(p.Left.Name)) * (xxh3.HashString(p.Right.Item) + uint64(p.Right.Number)))
 }
 
@@ -161,7 +159,7 @@ func joinChild(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	beam.ParDo(s, digestPair, pairs)
+	beam.ParDo0(s, digestPair, pairs)
 	err = runPipeline(runner, p)
 	fmt.Println(pairSum.Load())
 	return err
