@@ -191,7 +191,10 @@ func TestProberTellsApartKeysWithOneHash(t *testing.T) {
 		}
 		var got []string
 		for _, side := range g.Sides {
-			for value := range side.All() {
+			for value, err := range side.All() {
+				if err != nil {
+					return err
+				}
 				got = append(got, string(value))
 			}
 		}
